@@ -1,0 +1,43 @@
+"""The anchor: the last reply, where the provider's count and the estimate meet.
+
+Occupancy is the anchor's baseline plus the estimate of what changed since. Under exact rules, the
+anchor holds only for the header it was set under, and usage below the estimate is discarded.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from ..values import Header
+
+BaselineKind = Literal["none", "estimated", "usage"]
+
+
+class Anchor(Struct, frozen=True, gc=False):
+    seq: int
+    header: Header | None
+    usage: int | None  # The provider's total for prompt and reply.
+    anchored: int  # The estimate for the same, less the header.
+    unlogged: int = 0  # What the provider's prompt had beyond the estimate.
+
+
+def header_tokens(header: Header | None) -> int:
+    return header.tools_tokens + header.system_tokens if header else 0
+
+
+def weigh(
+    anchor: Anchor | None, header: Header | None, surface: int, exact: bool, overhead: int
+) -> tuple[BaselineKind, int, int]:
+    """The baseline's kind and tokens, and the change since. `overhead` is sent but never logged."""
+    head = header.tools_tokens + header.system_tokens if header else 0
+    if anchor is not None and not exact:
+        if anchor.usage is not None:
+            return "usage", anchor.usage, surface - anchor.anchored + head - header_tokens(anchor.header)
+    elif anchor is not None and (anchor.header is header or (header and header.same_as(anchor.header))):
+        estimate = head + anchor.anchored
+        if anchor.usage is not None and anchor.usage >= estimate:
+            return "usage", anchor.usage, surface - anchor.anchored
+        return "estimated", estimate, surface - anchor.anchored
+    if header is None and not surface:
+        return "none", 0, 0
+    return "estimated", head + surface + overhead, 0

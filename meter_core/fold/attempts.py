@@ -1,0 +1,190 @@
+"""Attempts and turns.
+
+An attempt opens with its step or a retry, or by settling when nothing announced it. It becomes a
+row when it settles. One that is still open when its step ends was cancelled or cut off by a crash,
+which the end of the turn tells apart.
+"""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..events import Settled, Step, SummarySettled
+from ..rows import Rows, RowsBuilder
+from ..values import Failure, Node, Usage
+from .bill import Bill, Billed
+from .cache import CacheWatch
+from .history import Attempt, Gauge, TurnSpan
+
+ADDED_SHOWN = 256  # Of the nodes added since the last request, in a row that is not yet settled.
+
+
+class Request(Struct):
+    """An attempt that is open."""
+
+    number: int
+    started: int | None
+    gauge: Gauge | None = None  # Set at its first output.
+    surface_tokens: int = 0
+    added: tuple[Node, ...] = ()
+    usage: Usage | None = None
+
+
+class Attempts:
+    def __init__(self) -> None:
+        self.rows = RowsBuilder[Attempt]()
+        self.turns = RowsBuilder[TurnSpan]()
+        self.bill = Bill()
+        self.copying = False
+        self.step: Step | None = None
+        self.request: Request | None = None
+        self.summary: Request | None = None
+        self.added: list[Node] = []
+        self.cache = CacheWatch()
+        self.previous: Attempt | None = None  # The last reply that had usage.
+        self.turn: int | None = None  # The open one.
+        self._before_previous: Attempt | None = None
+        self._count = 0  # Of attempts at the open step.
+        self._copied = (0, 0)  # How many rows and turns are known to be inherited.
+
+    def start_turn(self, turn: int, time: int | None, first: int) -> None:
+        if self.turns.count and self.turns[-1].turn == turn:
+            self.turns[-1] = replace(self.turns[-1], end=None, ended=None, reason=None)
+        else:
+            self.end_turn("interrupted", None)
+            self.turns.append(TurnSpan(turn, first, time, self.copying))
+        self.turn = turn
+
+    def end_turn(self, reason: str, time: int | None) -> None:
+        if self.turn is None:
+            return
+        turn = self.turns[-1]
+        self.turns[-1] = replace(turn, end=self.rows.count, ended=time, reason=reason)
+        self.turn = None
+        if reason == "aborted" and self.rows.count > turn.first and self.rows[-1].outcome == "interrupted":
+            self.rows[-1] = replace(self.rows[-1], outcome="aborted", ended=time)
+
+    def start_step(self, step: Step, time: int | None) -> None:
+        self.step = step
+        self._count = 1
+        self.request = Request(1, time)
+
+    def open(self, time: int | None) -> Request:
+        self._count += 1
+        self.request = Request(self._count, time)
+        return self.request
+
+    def settle(self, request: Request, event: Settled, time: int | None) -> Attempt:
+        gauge = request.gauge
+        assert gauge is not None
+        header, previous = gauge.header, self.previous
+        provider = event.provider or (header.provider if header else None)
+        usage = event.usage or request.usage
+        prompt = growth = miss = None
+        if (context := event.context or usage) is not None:
+            prompt, cached = context.prompt, context.cache_read_tokens
+            if cached or context.cache_write_tokens:
+                self.cache.saw_caching(provider)
+            if previous is not None:
+                growth = prompt - (previous.prompt or 0)
+                if cached is not None:
+                    miss = self.cache.miss(previous, header, prompt, cached, request.added, request.started)
+        turn, step = self.step or (self.turn, None)
+        row = Attempt(
+            turn,
+            step,
+            request.number,
+            "reply",
+            event.outcome,
+            self.copying,
+            gauge,
+            request.added,
+            provider,
+            event.model or (header.model if header else None),
+            request.started,
+            time,
+            event.first_token,
+            usage,
+            prompt,
+            growth,
+            miss,
+            event.failure,
+        )
+        self.request = None
+        self._add(row)
+        if self.turn is None and self.turns.count:  # Logged after its turn had ended.
+            self.turns[-1] = replace(self.turns[-1], end=self.rows.count)
+            self.rows[-1] = row = replace(row, turn=self.turns[-1].turn)
+        if usage is not None:
+            self._before_previous, self.previous = previous, row
+            self.cache.changes.clear()
+        elif event.outcome != "ok":
+            self.added[:0] = request.added  # The next attempt is the one that shows their size.
+        return row
+
+    def settle_summary(self, event: SummarySettled, gauge: Gauge, time: int | None) -> Attempt:
+        row = self._unsettled(self.summary or Request(1, None), gauge, summary=True)
+        row = replace(
+            row,
+            outcome=event.outcome,
+            provider=event.provider or row.provider,
+            model=event.model or row.model,
+            ended=event.ended or time,
+            usage=event.usage,
+            prompt=event.usage.prompt if event.usage else None,
+            failure=event.failure,
+        )
+        self.summary = None
+        self._add(row)
+        return row
+
+    def revise(self, index: int, row: Attempt) -> None:
+        old = self.rows[index]
+        self.bill.add(old, -1)
+        self.bill.add(row)
+        self.rows[index] = row
+        if self.previous is old:
+            self.previous = row if row.kind == "reply" else self._before_previous
+
+    def back_off(self, delay_ms: float | None, failure: Failure | None) -> None:
+        if self.rows.count:
+            row = self.rows[-1]
+            self.revise(-1, replace(row, backoff_ms=delay_ms, failure=row.failure or failure))
+
+    def mark_copied(self, more: bool) -> None:
+        for index in range(self._copied[0], self.rows.count):
+            self.revise(index, replace(self.rows[index], inherited=True))
+        for index in range(self._copied[1], self.turns.count):
+            self.turns[index] = replace(self.turns[index], inherited=True)
+        self._copied = (self.rows.count, self.turns.count)
+        self.copying = more
+
+    def view(self, gauge: Gauge) -> Rows[Attempt]:
+        """The rows, and after them whatever is in flight."""
+        flying = ((self.request, False), (self.summary, True))
+        return self.rows.view(*(self._unsettled(one, gauge, summary) for one, summary in flying if one))
+
+    def _unsettled(self, request: Request, now: Gauge, summary: bool) -> Attempt:
+        gauge = request.gauge or now
+        turn, step = self.step or (self.turn, None)
+        return Attempt(
+            turn,
+            step,
+            request.number,
+            "summary" if summary else "reply",
+            "running",
+            self.copying,
+            gauge,
+            request.added if request.gauge or summary else tuple(self.added[-ADDED_SHOWN:]),
+            gauge.header.provider if gauge.header else None,
+            gauge.header.model if gauge.header else None,
+            request.started,
+            usage=request.usage,
+            prompt=request.usage.prompt if request.usage else None,
+        )
+
+    def billed(self) -> Billed:
+        return self.bill.view(self.request.usage if self.request else None, self.copying)
+
+    def _add(self, row: Attempt) -> None:
+        self.rows.append(row)
+        self.bill.add(row)

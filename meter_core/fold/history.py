@@ -1,0 +1,117 @@
+"""The rows of a session's history: attempts, turns, and the moments worth a look."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from ..values import Failure, Header, Node, Outcome, Trigger, Usage
+from .limits import Limits
+from .projections import ContextBreakdown
+
+MissCause = Literal[
+    "model", "tools", "system", "summary", "prune", "offload", "config", "idle", "unexplained"
+]
+MomentKind = Literal[
+    "prune", "summary", "offload", "rewind", "model", "tools", "system", "config", "failure", "miss"
+]
+
+
+def elapsed(start: int | None, end: int | None) -> int | None:
+    """Milliseconds between two times; None if either is unknown or the clock went backwards."""
+    return end - start if start is not None and end is not None and end >= start else None
+
+
+class Gauge(Struct, frozen=True, gc=False):
+    """The window after one seq."""
+
+    seq: int
+    tokens: int
+    measured: bool  # It rests on the provider's count.
+    estimate: int  # The fixed estimate of everything logged.
+    breakdown: ContextBreakdown
+    last_prompt: int | None
+    header: Header | None
+    logged_limits: Limits
+    peak_prompt: int
+
+
+class CacheMiss(Struct, frozen=True):
+    cause: MissCause
+    tokens: int
+    detail: str
+
+
+class Attempt(Struct, frozen=True, gc=False):
+    """One request to a model."""
+
+    turn: int | None
+    step: int | None
+    attempt: int
+    kind: Literal["reply", "summary"]
+    outcome: Outcome
+    inherited: bool
+    gauge: Gauge  # The window as it was sent.
+    added: tuple[Node, ...]  # Since the last request that was answered.
+    provider: str | None
+    model: str | None
+    started: int | None
+    ended: int | None = None
+    first_token: int | None = None
+    usage: Usage | None = None
+    prompt: int | None = None
+    growth: int | None = None
+    cache_miss: CacheMiss | None = None
+    failure: Failure | None = None
+    backoff_ms: float | None = None
+
+    @property
+    def billed(self) -> bool:
+        """Whether this session paid for it. An answer with no usage was paid for too, at a price unknown."""
+        return not self.inherited and (self.usage is not None or self.outcome in ("ok", "max-tokens"))
+
+    @property
+    def duration_ms(self) -> int | None:
+        return elapsed(self.started, self.ended)
+
+    @property
+    def first_token_ms(self) -> int | None:
+        return elapsed(self.started, self.first_token)
+
+    @property
+    def tokens_per_second(self) -> float | None:
+        streaming = elapsed(self.first_token, self.ended)
+        if not streaming or self.usage is None or self.usage.provisional:
+            return None
+        return self.usage.output_tokens * 1000 / streaming
+
+
+class TurnSpan(Struct, frozen=True):
+    """A turn's extent. Its attempts are those from index `first` up to `end`."""
+
+    turn: int
+    first: int
+    started: int | None
+    inherited: bool
+    end: int | None = None
+    ended: int | None = None
+    reason: str | None = None
+
+
+class Moment(Struct, frozen=True):
+    """Something that happened before the attempt at index `attempt`; or, for a failure or miss, to it.
+
+    A prune or summary is one round of them: `count` replacements took the gauge from `before` to `after`.
+    """
+
+    kind: MomentKind
+    seq: int
+    time: int | None
+    attempt: int
+    step: int  # How many steps the session had begun.
+    detail: str = ""
+    inherited: bool = False
+    trigger: Trigger | None = None
+    before: int = 0
+    after: int = 0
+    count: int = 0
+    next_round: int | None = None  # The `step` of the next prune or summary.

@@ -1,0 +1,100 @@
+"""The window and the compaction mark.
+
+The agent's threshold is not logged. It lies above every size at which a step began without
+compacting, and at or below every size at which pressure started a compaction. The default policy
+stands while it fits between the two; newer evidence overrules older.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from ..options import Options
+
+WindowSource = Literal["option", "log", "catalogue"]
+MarkSource = Literal["option", "default", "observed"]
+
+
+class Limits(Struct, frozen=True):
+    """None is unknown. An observed mark of None means that the default was passed with no compaction."""
+
+    window: int | None = None
+    window_source: WindowSource | None = None
+    compact_at: int | None = None
+    compact_at_source: MarkSource | None = None
+
+    def resolved(self, options: Options, listed: int | None) -> "Limits":
+        """With the caller's options before the log's word, and the catalogue's after it."""
+        window, window_source = self.window, self.window_source
+        if options.window:
+            window, window_source = options.window, "option"
+        elif window is None and listed:
+            window, window_source = listed, "catalogue"
+        mark = options.compact_at
+        if isinstance(mark, float):
+            mark = round(mark * window) if window else None
+        if mark:
+            return Limits(window, window_source, mark, "option")
+        return Limits(window, window_source, self.compact_at, self.compact_at_source)
+
+
+class LimitsTracker:
+    def __init__(self, exact: bool) -> None:
+        self.limits = Limits()
+        self.peak_prompt = 0
+        self._exact = exact
+        self._windows: tuple[int, ...] = ()
+        self._default: int | None = None
+        self._passed = 0
+        self._fired: int | None = None
+        self._before_pass: tuple[int, int | None] = (0, None)
+
+    def set(self, windows: tuple[int, ...], default: int | None) -> None:
+        if (windows, default) != (self._windows, self._default):
+            self._windows, self._default = windows, default
+            self.start_over()
+
+    def start_over(self) -> None:
+        """What was seen under one model or window says nothing of the next."""
+        self.peak_prompt, self._passed, self._fired = 0, 0, None
+        self._update()
+
+    def prompted(self, tokens: int) -> None:
+        if tokens > self.peak_prompt:
+            self.peak_prompt = tokens
+            if self.limits.window and tokens > self.limits.window:
+                self._update()
+
+    def passed(self, tokens: int) -> None:
+        self._before_pass = (self._passed, self._fired)
+        if tokens > self._passed:
+            self._passed = tokens
+            mark = self.limits.compact_at
+            if mark and tokens >= mark:
+                if self._fired and tokens >= self._fired + self._slack(self._fired):
+                    self._fired = None
+                self._update()
+
+    def take_back_pass(self) -> None:
+        self._passed, self._fired = self._before_pass
+        self._update()
+
+    def fired(self, tokens: int) -> None:
+        if tokens <= self._passed - self._slack(tokens):
+            self._passed = 0
+        self._fired = max(1, min(tokens, self._fired or tokens))
+        self._update()
+
+    def _slack(self, tokens: int) -> int:
+        """Other agents compact on a count of their own, which is near ours but not the same."""
+        return 0 if self._exact else tokens // 20
+
+    def _update(self) -> None:
+        window = next((w for w in self._windows if self._exact or w >= self.peak_prompt), None)
+        source: WindowSource | None = "log" if window else None
+        default, fired = self._default, self._fired
+        slack = self._slack(default or 0)
+        if default and self._passed < default + slack and (fired is None or fired >= default - slack):
+            self.limits = Limits(window, source, default, "default")
+        else:
+            self.limits = Limits(window, source, fired, "observed" if default or fired else None)

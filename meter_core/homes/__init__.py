@@ -1,0 +1,1 @@
+"""Where each agent keeps its logs, and which files make up a session."""

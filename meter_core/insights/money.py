@@ -1,0 +1,56 @@
+"""What requests cost at list price."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+
+from msgspec import Struct
+
+from ..fold.history import Attempt
+from ..pricing.catalogue import list_price
+from ..rows import Rows
+
+
+class Cost(Struct, frozen=True):
+    """US dollars for the requests that have a price, and how many billed ones have none."""
+
+    priced: Decimal | None = None
+    unpriced: int = 0
+
+    @staticmethod
+    def of(attempt: Attempt, price: Decimal | None) -> "Cost":
+        return Cost(price, int(price is None)) if attempt.billed else Cost()
+
+    def __add__(self, other: "Cost") -> "Cost":
+        priced = self.priced if other.priced is None else other.priced + (self.priced or 0)
+        return Cost(priced, self.unpriced + other.unpriced)
+
+
+def price_of(attempt: Attempt) -> Decimal | None:
+    return list_price(attempt.model, attempt.usage, attempt.started or attempt.ended)
+
+
+def cost_of(attempts: Iterable[Attempt]) -> Cost:
+    return sum([Cost.of(row, price_of(row)) for row in attempts if row.billed], Cost())
+
+
+class Till:
+    """Sums the cost of a growing session, pricing only the attempts that it has not yet seen."""
+
+    def __init__(self) -> None:
+        self._runs: dict[int, tuple[tuple[Attempt, ...], Cost]] = {}
+
+    def cost(self, attempts: Rows[Attempt], span: range | None = None) -> Cost:
+        span = range(len(attempts)) if span is None else span
+        total, start = Cost(), 0
+        for index, run in enumerate(attempts.chunks):
+            first, last = max(0, span.start - start), min(len(run), span.stop - start)
+            start += len(run)
+            if first >= last:
+                continue
+            if last - first < len(run):
+                total += cost_of(run[first:last])
+                continue
+            if index not in self._runs or self._runs[index][0] is not run:
+                self._runs[index] = (run, cost_of(run))
+            total += self._runs[index][1]
+        return total

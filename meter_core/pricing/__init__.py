@@ -1,0 +1,1 @@
+"""Sizes and prices: the fixed estimate, attachments, and the model catalogue."""

@@ -1,0 +1,68 @@
+"""Attachments are priced as what the model is sent in their place, which depends on the route."""
+
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+
+from msgspec.structs import replace
+
+from ..values import Attachment, Header, Node
+from .estimate import OVERHEAD, quarter
+from .vision import sent_size, visual_tokens
+
+# From (provider, model) to the tokens of one image. A model of None stands for the provider's others.
+Routes = Mapping[tuple[str, str | None], Callable[[Attachment], int]]
+
+
+def _handle(characters: int) -> int:
+    """The text that stands for an attachment. The constants below are the lengths of dsh's wording."""
+    return OVERHEAD + quarter(characters)
+
+
+def _digits(*numbers: int) -> int:
+    return sum(len(str(number)) for number in numbers)
+
+
+def _file(file: Attachment) -> int:
+    return _handle(331 + file.name_length + _digits(file.size) + file.path_length)
+
+
+def _deepseek_vision(image: Attachment) -> int:
+    described = (
+        image.id_length
+        + (image.name_length + 5 if image.name_length else 0)
+        + image.path_length
+        + _digits(image.width, image.height)
+        + len(image.media_type)
+        + (5 if image.media_type == "image/webp" else 4)
+    )
+    if image.offloaded:
+        return _handle(221 + described)
+    size = sent_size(image.width, image.height)
+    return _handle(203 + described + _digits(*size)) + visual_tokens(*size)
+
+
+def _deepseek_text_only(_: Attachment) -> int:
+    return _handle(80)
+
+
+IMAGE_ROUTES: Routes = MappingProxyType(
+    {
+        ("deepseek-official", "deepseek-flash"): _deepseek_vision,
+        ("deepseek-official", "deepseek-v4-flash-vision-exp"): _deepseek_vision,
+        ("deepseek-official", None): _deepseek_text_only,
+    }
+)
+
+
+def priced(node: Node, header: Header | None, routes: Routes) -> Node:
+    """The node with its `tokens` as the header's route would have them."""
+    if not node.attachments:
+        return node
+    image_price = None
+    if header and header.provider:
+        image_price = routes.get((header.provider, header.model)) or routes.get((header.provider, None))
+    tokens = node.heuristic_tokens
+    for attachment in node.attachments:
+        if price := _file if attachment.kind == "file" else image_price:
+            tokens += price(attachment) - attachment.estimate
+    return replace(node, tokens=tokens)

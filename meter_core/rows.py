@@ -1,0 +1,91 @@
+"""A growing list that hands out immutable views of itself in constant time."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Generic, TypeVar, overload
+
+T = TypeVar("T")
+CHUNK = 128
+
+
+class Rows(Sequence[T]):
+    """An immutable sequence. Its full chunks are shared with earlier and later views."""
+
+    __slots__ = ("_chunks", "_tail")
+
+    def __init__(self, chunks: tuple[tuple[T, ...], ...] = (), tail: tuple[T, ...] = ()) -> None:
+        self._chunks = chunks
+        self._tail = tail
+
+    @property
+    def chunks(self) -> tuple[tuple[T, ...], ...]:
+        """The rows in runs. A run that is the same object as in an earlier view has not changed."""
+        return (*self._chunks, self._tail)
+
+    def __len__(self) -> int:
+        return len(self._chunks) * CHUNK + len(self._tail)
+
+    @overload
+    def __getitem__(self, index: int) -> T: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[T, ...]: ...
+    def __getitem__(self, index: int | slice) -> T | tuple[T, ...]:
+        if isinstance(index, slice):
+            start, stop, step = index.indices(len(self))
+            if step < 0:
+                return tuple(self)[index]
+            first = min(start // CHUNK, len(self._chunks))
+            rows = chain(*self._chunks[first : stop // CHUNK + 1], self._tail)
+            return tuple(islice(rows, start - first * CHUNK, max(start, stop) - first * CHUNK, step))
+        sealed = len(self._chunks) * CHUNK
+        if index < 0:
+            index = range(sealed + len(self._tail))[index]
+        return self._tail[index - sealed] if index >= sealed else self._chunks[index // CHUNK][index % CHUNK]
+
+    def __iter__(self) -> Iterator[T]:
+        return chain(*self._chunks, self._tail)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rows) and tuple(self) == tuple(other)
+
+    def __repr__(self) -> str:
+        return f"Rows({list(self)!r})"
+
+
+class RowsBuilder(Generic[T]):
+    def __init__(self) -> None:
+        self._chunks: tuple[tuple[T, ...], ...] = ()
+        self._tail: list[T] = []
+        self.count = 0
+
+    def append(self, row: T) -> None:
+        if len(self._tail) == CHUNK:
+            self._chunks += (tuple(self._tail),)
+            self._tail = []
+        self._tail.append(row)
+        self.count += 1
+
+    def pop(self) -> None:
+        if not self._tail:
+            self._chunks, self._tail = self._chunks[:-1], list(self._chunks[-1])
+        self._tail.pop()
+        self.count -= 1
+
+    def __getitem__(self, index: int) -> T:
+        chunk, at = divmod(index % self.count, CHUNK)
+        return self._tail[at] if chunk == len(self._chunks) else self._chunks[chunk][at]
+
+    def __setitem__(self, index: int, row: T) -> None:
+        chunk, at = divmod(index % self.count, CHUNK)
+        if chunk == len(self._chunks):
+            self._tail[at] = row
+        else:
+            old = self._chunks[chunk]
+            self._chunks = (
+                *self._chunks[:chunk],
+                (*old[:at], row, *old[at + 1 :]),
+                *self._chunks[chunk + 1 :],
+            )
+
+    def view(self, *unfinished: T) -> Rows[T]:
+        return Rows(self._chunks, (*self._tail, *unfinished))
