@@ -1,0 +1,79 @@
+"""The app: wiring only."""
+
+import asyncio
+import os
+import signal
+from typing import ClassVar
+
+from textual.app import App
+from textual.binding import Binding, BindingType
+
+from .live.setup import Setup
+from .safe import crash_report
+from .screens.pager import Pager
+from .screens.watch import WatchScreen
+from .theme import THEMES
+from .views.lines import Line
+from .widgets.keys import help_lines
+from .widgets.table import Table
+
+_SIGNS: list[Line] = [
+    [("Signs", "bold")],
+    *(
+        [(f"  {sign:<13}", "accent"), (meaning, "")]
+        for sign, meaning in (
+            ("~", "estimated, at four characters to a token"),
+            ("≥", "at least"),
+            ("–", "not reported, or not known"),
+            ("┃", "where the agent compacts"),
+            ("▼ ▽ ◆", "a summary, a prune, a change of model"),
+            ("↻2", "the second try at a step"),
+        )
+    ),
+]
+
+
+class Ctxtop(App[None]):
+    TITLE = "ctxtop"
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("q", "quit", "quit"),
+        Binding("ctrl+c", "quit", show=False, priority=True),
+        Binding("question_mark", "help", "help"),
+        Binding("d", "switch_theme", "dark or light", show=False),
+        Binding("ctrl+z", "suspend_process", "suspend", show=False),
+    ]
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__()
+        for theme in THEMES:
+            self.register_theme(theme)
+        self.theme = setup.theme
+        self.main = WatchScreen(setup)
+
+    def get_default_screen(self) -> WatchScreen:
+        return self.main
+
+    def on_mount(self) -> None:
+        if os.name == "posix" and not self.is_headless:
+            for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
+
+    def action_help(self) -> None:
+        sections = [
+            ("Watching", WatchScreen.BINDINGS),
+            ("Moving", Table.BINDINGS),
+            ("Anywhere", self.BINDINGS),
+        ]
+        self.push_screen(Pager("Keys", help_lines(sections) + _SIGNS))
+
+    def action_switch_theme(self) -> None:
+        self.theme = "light" if self.theme == "dark" else "dark"
+
+    def _print_error_renderables(self) -> None:
+        # Textual's own report prints local variables, and those hold log text.
+        if self._exception is not None:
+            self.error_console.out(crash_report(self._exception), highlight=False)
+            self._return_code = 70
+        self._exit_renderables.clear()

@@ -1,0 +1,61 @@
+"""The plain report: the screen's own views, one under the other."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from meter_core import Contents, Relatives, Snapshot, Till
+
+from ..views import overview
+from ..views.attempts import attempts_sheet
+from ..views.contents import ContentsView, contents_sheet
+from ..views.events import events_sheet
+from ..views.family import family_sheet, reconciliation
+from ..views.lines import Line, plain
+from ..views.scene import Scene
+from ..views.sheet import Sheet
+from ..views.turns import turns_sheet
+
+LAST = 10
+
+
+def print_report(snapshot: Snapshot, relatives: Relatives, priced: bool) -> None:
+    width = max(60, shutil.get_terminal_size((100, 24)).columns)
+    till = Till() if priced else None
+    scene = Scene(
+        snapshot,
+        int(time.time() * 1000),
+        relatives=relatives,
+        till=till,
+        cost=till.cost(snapshot.attempts) if till else None,
+        catalogue=True,
+        mono=True,
+    )
+    for line in _lines(scene, relatives, width):
+        print(plain(line).rstrip())
+
+
+def _lines(scene: Scene, relatives: Relatives, width: int) -> Iterator[Line]:
+    yield from overview.summary(scene, width, 24)
+    yield from overview.problems(scene)
+    contents = contents_sheet(scene, Contents(), ContentsView(preview=2))
+    yield from _section("Contents", contents, width, len(contents.items))
+    yield from _section("Attempts", attempts_sheet(scene), width, LAST)
+    yield from _section("Turns", turns_sheet(scene), width, LAST)
+    yield from _section("Events", events_sheet(scene), width, 2 * LAST)
+    if relatives.children:
+        yield from _section("Family", family_sheet(scene), width, len(relatives.children) + 2)
+    else:
+        yield from ([], *reconciliation(scene))
+
+
+def _section(title: str, sheet: Sheet[Any], width: int, most: int) -> Iterator[Line]:
+    count = len(sheet.items)
+    if not count:
+        return
+    yield from ([], [(title + (f" (the last {most} of {count:,})" if count > most else ""), "")])
+    grid = sheet.grid(width)
+    yield grid.heading()
+    yield from map(grid.row, sheet.items[-most:])
+    yield from grid.footing()

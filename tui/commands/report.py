@@ -1,0 +1,29 @@
+"""`ctxtop report`: the figures now."""
+
+import sys
+from argparse import Namespace
+
+from meter_core import Family, Relatives, open_log
+
+from .common import damage, locate, options, write_json
+
+
+def run(given: Namespace) -> int:
+    source = locate(given)
+    snapshot = open_log(source, at=given.at, **options(given))
+    if given.csv:
+        from .spreadsheet import write_csv
+
+        write_csv(snapshot, given.cost)
+        return damage(snapshot)
+    until = snapshot.activity.since if given.at is not None and given.at < snapshot.revision else None
+    relatives: Relatives = Family(source, until=until, **options(given)).refresh(snapshot.session)
+    if given.json:
+        from .document import report
+
+        write_json(report(snapshot, source, relatives, given.cost), indent=sys.stdout.isatty())
+    else:
+        from .printout import print_report
+
+        print_report(snapshot, relatives, given.cost)
+    return damage(snapshot, relatives)

@@ -1,0 +1,56 @@
+"""`ctxtop sessions`: what can be watched."""
+
+import shutil
+import sys
+import time
+from argparse import Namespace
+
+from msgspec import to_builtins
+
+from ..formats import folder
+from ..live.roster import Member, Roster
+from ..safe import clean
+from .common import FINE, path_text, write_json
+
+
+def run(given: Namespace) -> int:
+    roster = Roster(given.agent)
+    roster.scan()
+    roster.identify(None)
+    members = roster.members()[: given.limit]
+    if given.json:
+        write_json([_as_json(roster.measured(member)) for member in members], indent=sys.stdout.isatty())
+    elif not members:
+        print(clean(f"no sessions in {', '.join(folder(str(root)) for root in roster.index.roots.values())}"))
+    else:
+        from ..views.lines import plain
+        from ..views.sessions import sessions_sheet
+
+        sheet = sessions_sheet(members, int(time.time() * 1000), mono=True, with_id=True)
+        grid = sheet.grid(max(80, shutil.get_terminal_size((120, 24)).columns))
+        print(plain(grid.heading()).rstrip())
+        for member in members:
+            print(plain(grid.row(roster.measured(member))).rstrip())
+    return FINE
+
+
+def _as_json(member: Member) -> dict[str, object]:
+    identity, figures = member.identity, member.figures
+    return {
+        "agent": member.listing.agent,
+        "id": identity.id if identity else member.listing.id,
+        "title": member.title,
+        "cwd": identity and identity.cwd,
+        "model": figures and figures.model,
+        "parent": identity and identity.parent,
+        "depth": member.depth,
+        "path": path_text(member.listing.source),
+        "modifiedAt": member.listing.modified,
+        "state": figures and figures.state,
+        "totalTokens": figures and figures.tokens,
+        "window": figures and figures.limits.window,
+        "compactAt": figures and figures.limits.compact_at,
+        "billed": figures and to_builtins(figures.billed),
+        "problemCount": figures and figures.problems,
+        "error": member.error,
+    }

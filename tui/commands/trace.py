@@ -1,0 +1,54 @@
+"""`ctxtop trace`: a JSON line for each event that changes a figure."""
+
+import gc
+import sys
+from argparse import Namespace
+from pathlib import Path
+from threading import Event
+
+from meter_core import LogError, Session
+from meter_core.session import nothing_in
+
+from ..safe import clean
+from .common import damage, locate, options, write_json
+from .document import figures
+
+
+def run(given: Namespace) -> int:
+    session = Session(locate(given), **options(given))
+    last = None
+
+    def trace(seq: int, kind: str) -> None:
+        nonlocal last
+        row = figures(session.snapshot())
+        now = (session.meter, row | {"measure": row["measure"] | {"logRevision": None}})
+        if now != last:
+            last = now
+            write_json({"seq": seq, "type": kind, **row})
+
+    session.on_record = trace
+    snapshot = session.refresh()
+    if given.follow:
+        _follow(session)
+    if session.meter.reader is None:
+        raise LogError(nothing_in(session.source, snapshot))
+    return damage(snapshot)
+
+
+def _follow(session: Session) -> None:
+    from ..live.changes import changes
+
+    gc.enable()
+    told, problems = "", 0
+    for _ in changes(lambda: Path(session.live_source.path), Event()):
+        try:
+            snapshot = session.refresh()
+        except LogError as error:
+            if str(error) != told:
+                told = str(error)
+                print(f"ctxtop: {clean(told)}", file=sys.stderr)
+        else:
+            for problem in snapshot.problems[problems:]:
+                print(f"ctxtop: {clean(str(problem))}", file=sys.stderr)
+            told, problems = "", len(snapshot.problems)
+        sys.stdout.flush()

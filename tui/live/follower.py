@@ -1,0 +1,48 @@
+"""The one thread that watches the session's log, folds it and publishes snapshots."""
+
+from collections.abc import Callable
+from pathlib import Path
+from time import monotonic
+
+from msgspec import Struct
+
+from meter_core import LogError, OptionNames, Session, Snapshot, Source
+
+from .worker import Worker
+
+PROGRESS_SECONDS = 0.1
+
+
+class Reading(Struct, frozen=True):
+    snapshot: Snapshot | None = None
+    progress: float | None = 0.0  # The share that is loaded; None once all is.
+    error: str | None = None
+
+
+class Follower(Worker[Reading]):
+    def __init__(self, source: Source, options: OptionNames, notify: Callable[[], object]) -> None:
+        super().__init__(Reading(), notify)
+        self._session = Session(source, **options)
+
+    def work(self) -> None:
+        self._look()
+        from .changes import changes  # After the first figures, which need not wait for its import.
+
+        for _ in changes(lambda: Path(self._session.live_source.path), self._stop):
+            self._look()
+
+    def _look(self) -> None:
+        session, last = self._session, self.latest
+        error, changed, told = None, last.progress is not None, monotonic()
+        try:
+            for progress in session.read():
+                changed = True
+                if self._stop.is_set():
+                    return
+                if monotonic() - told > PROGRESS_SECONDS:
+                    told = monotonic()
+                    self.publish(Reading(last.snapshot, progress))
+        except LogError as refusal:
+            error = str(refusal)
+        if changed or error != last.error:
+            self.publish(Reading(session.snapshot() if session.meter.reader else None, None, error))

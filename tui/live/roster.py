@@ -1,0 +1,178 @@
+"""Every session in the agents' homes. Names come first, then whose they are, then figures on request."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from time import monotonic
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from meter_core import Identity, Index, Limits, Listing, LogError, Session, Source, Totals
+from meter_core.homes.index import HOMES
+from meter_core.pace import Pace
+
+from .worker import Worker
+
+KEPT_OPEN = 8  # Of the sessions that grow, so that each write costs only its own bytes.
+BATCH = 500
+
+
+class Figures(Struct, frozen=True):
+    title: str | None
+    model: str | None
+    state: str
+    tokens: int
+    measured: bool
+    limits: Limits
+    billed: Totals
+    problems: int
+
+
+class Member(Struct, frozen=True):
+    listing: Listing
+    identity: Identity | None = None
+    figures: Figures | None = None
+    error: str | None = None
+    depth: int = 0
+    measured_for: Listing | None = None
+
+    @property
+    def title(self) -> str | None:
+        return self.figures.title if self.figures else None
+
+    @property
+    def fresh(self) -> bool:
+        return self.measured_for == self.listing
+
+
+class Roster:
+    def __init__(self, agent: str | None) -> None:
+        self.index = Index(agent)
+        self._members: dict[Source, Member] = {}
+        self._unidentified: list[Listing] = []
+        self._open: dict[Source, Session] = {}
+
+    def scan(self) -> bool:
+        """Lists the files. True if anything changed."""
+        old, listings = self._members, self.index.listings()
+        if len(listings) == len(old) and all(
+            a == b.listing for a, b in zip(listings, old.values(), strict=True)
+        ):
+            return False
+        self._members = {
+            one.source: replace(old[one.source], listing=one) if one.source in old else Member(one)
+            for one in listings
+        }
+        self._unidentified = [one.listing for one in self._members.values() if one.identity is None]
+        return True
+
+    def identify(self, most: int | None) -> bool:
+        """Reads the heads of that many more logs, newest first. True if there were any."""
+        batch = self._unidentified[:most]
+        del self._unidentified[: len(batch)]
+        for listing in batch:
+            member = self._members[listing.source]
+            self._members[listing.source] = replace(member, identity=self.index.identity(listing))
+        return bool(batch)
+
+    def restat(self, source: Source) -> Member | None:
+        member = self._members.get(source)
+        if member is not None:
+            for listing in HOMES[member.listing.agent].listing(member.listing.id, source.path):
+                member = self._members[source] = replace(member, listing=listing)
+        return member
+
+    def measured(self, member: Member) -> Member:
+        listing, source = member.listing, member.listing.source
+        session = self._open.pop(source, None) or Session(source)
+        try:
+            snapshot = session.refresh()
+        except LogError as error:
+            member = replace(member, figures=None, error=str(error).removeprefix(f"{source}").lstrip(": "))
+        else:
+            identity, gauge = snapshot.session, snapshot.gauge
+            title = (HOMES[listing.agent].label(source) if identity.delegated else None) or identity.title
+            figures = Figures(
+                title,
+                snapshot.model,
+                snapshot.activity.state,
+                gauge.tokens,
+                gauge.measured,
+                snapshot.limits(),
+                snapshot.billed.own,
+                snapshot.problem_count,
+            )
+            if member.measured_for is not None:
+                self._open = dict([*self._open.items(), (source, session)][-KEPT_OPEN:])
+            member = replace(member, identity=identity if identity.id else None, figures=figures, error=None)
+        member = replace(member, measured_for=listing)
+        self._members[source] = replace(member, depth=0)
+        return member
+
+    def members(self) -> list[Member]:
+        """Newest first, with children under their parents. A family is as new as its newest member."""
+        members = list(self._members.values())
+        index = {(one.listing.agent, one.identity.id): at for at, one in enumerate(members) if one.identity}
+        parents = {
+            at: index[key]
+            for at, one in enumerate(members)
+            if one.identity
+            and one.identity.delegated
+            and (key := (one.listing.agent, one.identity.parent)) in index
+        }
+        children = defaultdict[int, list[int]](list)
+        for at, parent in parents.items():
+            children[parent].append(at)
+        ordered: list[Member] = []
+        placed: set[int] = set()
+        for at in range(len(members)):
+            line = {at}
+            while at in parents and parents[at] not in line:
+                line.add(at := parents[at])
+            waiting = [(at, 0)]
+            while waiting:
+                at, depth = waiting.pop()
+                if at not in placed:
+                    placed.add(at)
+                    ordered.append(replace(members[at], depth=depth) if depth else members[at])
+                    waiting += [(child, depth + 1) for child in reversed(children.get(at, ()))]
+        return ordered
+
+
+class RosterWorker(Worker[Sequence[Member] | None]):
+    """Measures the rows on screen. With a filter, which looks at titles, it goes on to all the others."""
+
+    def __init__(self, agent: str | None, notify: Callable[[], object]) -> None:
+        super().__init__(None, notify)
+        self.roster = Roster(agent)
+        self.visible: Sequence[Source] = ()
+        self.everything = False
+
+    def work(self) -> None:
+        roster, scanning = self.roster, Pace(rest=100)
+        while not self._stop.is_set():
+            changed = self.latest is None
+            if scanning.due:
+                with scanning.timing():
+                    changed |= roster.scan()
+            if self.latest is not None:
+                changed |= self._measure() or roster.identify(BATCH) or self._measure_others()
+            if changed:
+                self.publish(roster.members())
+            self.rest(0.01 if changed else 1.0)
+
+    def _measure(self) -> bool:
+        return self._measure_some(
+            [member for source in self.visible if (member := self.roster.restat(source))]
+        )
+
+    def _measure_others(self) -> bool:
+        return self.everything and self._measure_some(self.latest or ())
+
+    def _measure_some(self, members: Sequence[Member]) -> bool:
+        deadline, any_stale = monotonic() + 0.15, False
+        for member in members:
+            if not member.fresh and monotonic() < deadline:
+                self.roster.measured(member)
+                any_stale = True
+        return any_stale

@@ -1,0 +1,1 @@
+"""The screens: each wires views to widgets and keys."""

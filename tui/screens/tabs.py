@@ -1,0 +1,70 @@
+"""The watch screen's tabs, and what the user has chosen in each."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from meter_core import Contents
+
+from ..views.attempts import attempts_sheet
+from ..views.contents import ORDERS, ContentsView, contents_sheet
+from ..views.events import events_sheet
+from ..views.family import family_sheet
+from ..views.lines import Line, apart, first_fitting, width_of
+from ..views.scene import Scene
+from ..views.sheet import Sheet
+from ..views.turns import turns_sheet
+from ..widgets.table import Cursor
+
+NAMES = ("Attempts", "Contents", "Turns", "Events", "Family")
+FILTERED = ("Contents", "Events")
+
+
+class Tabs:
+    def __init__(self) -> None:
+        self.name = NAMES[0]
+        self.cursors = {name: Cursor(follows=name in ("Attempts", "Turns", "Events")) for name in NAMES}
+        self.filters = dict.fromkeys(NAMES, "")
+        self._contents = Contents()
+        self._view = ContentsView()
+
+    @property
+    def cursor(self) -> Cursor:
+        return self.cursors[self.name]
+
+    def sheet(self, scene: Scene, height: int) -> Sheet[Any]:
+        if self.name == "Contents":
+            return contents_sheet(
+                scene,
+                self._contents,
+                replace(self._view, filter=self.filters[self.name], preview=height // 12),
+            )
+        if self.name == "Events":
+            return events_sheet(scene, self.filters[self.name])
+        if self.name == "Turns":
+            return turns_sheet(scene)
+        return family_sheet(scene) if self.name == "Family" else attempts_sheet(scene)
+
+    def step(self, by: int) -> None:
+        self.name = NAMES[(NAMES.index(self.name) + by) % len(NAMES)]
+
+    def toggle_group(self, name: str) -> None:
+        self._view = replace(self._view, opened=self._view.opened ^ {name})
+
+    def next_order(self) -> None:
+        orders = list(ORDERS)
+        self._view = replace(self._view, order=orders[(orders.index(self._view.order) + 1) % len(orders)])
+
+    def line(self, width: int) -> Line:
+        """One piece for each tab, in order, so that a click can be traced to its tab."""
+
+        def spelled(letters: int | None) -> Line:
+            return [
+                (f" {name} ", "badge on_accent") if name == self.name else (f" {name[:letters]} ", "dim")
+                for name in NAMES
+            ]
+
+        tabs, wanted = first_fitting(width, spelled(None), spelled(4)), self.filters[self.name]
+        if wanted and width_of(tabs) + 8 < width:
+            return apart(tabs, [(f"/{wanted}"[: width - width_of(tabs) - 2], "accent")], width)
+        return tabs

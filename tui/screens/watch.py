@@ -1,0 +1,301 @@
+"""The main screen: the overview, the tabs and their table."""
+
+from asyncio import to_thread
+from typing import ClassVar
+
+from msgspec.structs import replace
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.screen import Screen
+from textual.widgets import Input
+
+from meter_core import Attempt, Child, LogError, Moment, Part, Source, Turn, read_text
+
+from .. import formats
+from ..live.setup import Setup
+from ..live.watch import Watch
+from ..views import overview, waiting
+from ..views.contents import Heading
+from ..views.details import attempt_details, moment_details
+from ..views.events import attempt_of, kind_of
+from ..views.lines import Line, fit, width_of
+from ..views.scene import Scene
+from ..views.sheet import Sheet
+from ..widgets.filter import Filter
+from ..widgets.keys import key_line
+from ..widgets.panel import Panel
+from ..widgets.table import Table
+from .pager import Pager
+from .sessions import Sessions
+from .tabs import FILTERED, NAMES, Tabs
+
+LONGEST_TEXT = 400_000
+NOTE_SECONDS = 15
+
+
+class WatchScreen(Screen[None]):
+    AUTO_FOCUS = "Table"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "live", "live", tooltip="back to live; or clear the filter"),
+        Binding("space", "freeze", "freeze", tooltip="freeze the screen, or thaw it"),
+        Binding("enter", "open", "details", tooltip="details, an item's text, a whole group, or a child"),
+        Binding("t", "travel", "past", tooltip="show the window as it was at this row"),
+        Binding("left_square_bracket", "step_time(-1)", "earlier", show=False, tooltip="one request earlier"),
+        Binding("right_square_bracket", "step_time(1)", "later", show=False, tooltip="one request later"),
+        Binding("slash", "filter", "filter", tooltip="filter Contents or Events"),
+        Binding("o", "order", "sort", tooltip="sort Contents by size, age or name"),
+        Binding("c", "child", "child", tooltip="go to the child that wrote last"),
+        Binding("p,backspace", "parent", "parent", tooltip="go to the parent"),
+        Binding("s", "sessions", "sessions", tooltip="list all sessions"),
+        Binding("tab,right", "tab(1)", "next", tooltip="the next tab; 1 to 5 pick one"),
+        Binding("shift+tab,left", "tab(-1)", "the previous tab", show=False),
+        *(Binding(str(number), f"pick('{name}')", show=False) for number, name in enumerate(NAMES, 1)),
+        Binding("exclamation_mark", "problems", "list the damage in the log", show=False),
+    ]
+
+    class Published(Message):
+        """A thread has something new."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__()
+        self.watching = Watch(setup.source, setup, self._notify)
+        self.scene: Scene | None = None
+        self._setup = setup
+        self._picked = setup.source
+        self._offered = False
+        self._tabs = Tabs()
+        self._note = ("", 0.0)
+        self._notified = False
+        self._key_state: object = None
+        self._top, self._table, self._filter, self._keys = Panel("top"), Table(), Filter(), Panel()
+
+    def compose(self) -> ComposeResult:
+        yield from (self._top, self._table, self._filter, self._keys)
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self.watching.start)
+        self.set_interval(1, self.on_watch_screen_published)
+
+    def on_unmount(self) -> None:
+        self.watching.stop()
+
+    def switch(self, source: Source, note: str = "") -> None:
+        """Only the session that ctxtop picked itself is ever left for a newer one."""
+        setup = self._setup if source == self._picked else replace(self._setup, cwd=None)
+        self.watching.stop()
+        self.watching, self._tabs = Watch(source, setup, self._notify), Tabs()
+        self._note = (note, setup.clock() + NOTE_SECONDS)
+        self.watching.start()
+        self.draw()
+
+    def _notify(self) -> None:
+        if not self._notified:
+            self._notified = True
+            self.post_message(self.Published())
+
+    def on_watch_screen_published(self) -> None:
+        self._notified = False
+        self.draw()
+        watching = self.watching
+        watching.pass_on()
+        if watching.crossed_alert():
+            self.app.bell()
+        if newer := watching.successor():
+            if watching.source is None and isinstance(self.app.screen, Sessions):
+                self.app.pop_screen()
+            self._picked = newer.source
+            self.switch(
+                newer.source, "A new session started in this folder; watching it now." * bool(watching.source)
+            )
+        elif watching.findings.elsewhere and not self._offered:
+            self._offered = True
+            self.action_sessions(f"none yet for {formats.folder(str(self._setup.cwd))}")
+
+    # Drawing
+
+    def draw(self) -> None:
+        if not self.is_current:
+            return
+        width, height = self.app.size
+        self.scene = scene = self.watching.scene(self.app.no_color)
+        lines = self._top_lines(scene, max(1, width - 2), height)
+        self._top.show_all([[(" ", ""), *fit(line, max(0, width - 2))] for line in lines])
+        self._table.present(self._tabs.sheet(scene, height) if scene else Sheet((), ()), self._tabs.cursor)
+        state = (width, self.focused, *(self.check_action(action, ()) for action in _SOMETIMES))
+        if state != self._key_state:
+            self._key_state = state
+            self._keys.show_all([key_line(self, width)])
+
+    on_resize = on_screen_resume = on_descendant_focus = draw
+
+    def _top_lines(self, scene: Scene | None, width: int, height: int) -> list[Line]:
+        watching, progress = self.watching, self.watching.reading.progress
+        trouble: list[Line] = [[(f"✗ {watching.trouble}", "bad")]] if watching.trouble else []
+        if watching.source is None:
+            return waiting.waiting_for_session(self._setup.cwd, self._setup.agent, width) + trouble
+        if scene is None and progress is not None:
+            return waiting.loading(watching.source, progress, width) + trouble
+        if scene is None:
+            return waiting.waiting_for_records(watching.source, width)[: 2 if trouble else None] + trouble
+        lines = overview.summary(scene, width, height) + trouble + overview.damage_notice(scene)
+        if progress is not None:
+            lines.append(waiting.progress_bar(progress, width))
+        if self._note[0] and self._setup.clock() < self._note[1]:
+            lines.append([(self._note[0], "accent")])
+        if height >= overview.SHORT:
+            return [*lines, [], self._tabs.line(width)]
+        return lines + [self._tabs.line(width)] * (self._tabs.name != NAMES[0])
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        scene, tab = self.scene, self._tabs.name
+        if scene is None or self.focused is self._filter:
+            return action == "sessions"
+        return {
+            "live": scene.past is not None or scene.frozen or bool(self._tabs.filters[tab]),
+            "travel": tab in ("Attempts", "Events", "Turns") and bool(self._table.sheet.items),
+            "filter": tab in FILTERED,
+            "order": tab == "Contents",
+            "child": bool(scene.relatives.children),
+            "parent": scene.relatives.parent is not None,
+        }.get(action, True)
+
+    # Tabs
+
+    def action_tab(self, by: int) -> None:
+        self._tabs.step(by)
+        self.draw()
+
+    def action_pick(self, name: str) -> None:
+        self._tabs.name = name
+        self.draw()
+
+    def on_click(self, event: events.Click) -> None:
+        tabs = self._tabs.line(self.app.size.width - 2)
+        if self.scene and event.screen_y == len(self._top.lines) - 1 and self._top.lines[-1][1:2] == tabs[:1]:
+            for count, name in enumerate(NAMES, 1):
+                if event.screen_x <= width_of(tabs[:count]):
+                    self.action_pick(name)
+                    break
+
+    def action_order(self) -> None:
+        self._tabs.next_order()
+        self.draw()
+
+    def action_filter(self) -> None:
+        self._filter.open(self._tabs.filters[self._tabs.name])
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._tabs.filters[self._tabs.name] = event.value
+        self.draw()
+
+    # Time
+
+    def action_freeze(self) -> None:
+        self.watching.toggle_freeze()
+        self.draw()
+
+    def action_live(self) -> None:
+        if self._tabs.filters[self._tabs.name]:
+            self._tabs.filters[self._tabs.name] = ""
+        else:
+            if self.watching.frozen:
+                self.watching.toggle_freeze()
+            self.watching.past = None
+            self._tabs.cursors["Attempts"].following = True
+        self.draw()
+
+    def action_travel(self) -> None:
+        item = self._table.item
+        if isinstance(item, Moment) and self.scene:
+            self._tabs.name = "Contents"
+            self._travel(attempt_of(item, self.scene.snapshot) or 0)
+        else:
+            self._travel(item.attempts.start if isinstance(item, Turn) else self._table.cursor.row)
+
+    def action_step_time(self, by: int) -> None:
+        if self.scene and (self.scene.past is not None or by < 0):
+            self._travel(
+                (len(self.scene.snapshot.attempts) if self.scene.past is None else self.scene.past) + by
+            )
+
+    def on_table_moved(self) -> None:
+        if self.watching.past is not None and self._tabs.name == "Attempts":
+            self._travel(self._table.cursor.row)
+
+    def _travel(self, index: int) -> None:
+        if self.scene and (count := len(self.scene.snapshot.attempts)):
+            cursor = self._tabs.cursors["Attempts"]
+            cursor.move(index, count)
+            cursor.following, self.watching.past = False, cursor.row
+            self.draw()
+
+    # Going deeper
+
+    def action_open(self) -> None:
+        item, scene = self._table.item, self.scene
+        if scene is None:
+            return
+        if isinstance(item, Moment) and item.kind in ("miss", "failure"):
+            item = scene.snapshot.attempts[item.attempt]
+        if isinstance(item, Attempt):
+            name = "Summary call" if item.kind == "summary" else f"Attempt {formats.step(item)}"
+            self.app.push_screen(Pager(name, attempt_details(item, scene)))
+        elif isinstance(item, Moment):
+            self.app.push_screen(Pager(kind_of(item)[0], moment_details(item, scene)))
+        elif isinstance(item, Part):
+            self.run_worker(self._show_text(item))
+        elif isinstance(item, Child) and item.depth:
+            self.switch(item.source)
+        elif isinstance(item, Heading):
+            self._tabs.toggle_group(item.group.name)
+        elif isinstance(item, Turn):
+            self._tabs.name = "Attempts"
+            self._tabs.cursor.move(item.attempts.start, len(scene.snapshot.attempts))
+        self.draw()
+
+    on_table_chosen = action_open
+
+    async def _show_text(self, part: Part) -> None:
+        pager = Pager(f"~{part.tokens:,} tokens · {part.label}", [[("Reading…", "dim")]])
+        await self.app.push_screen(pager)
+        try:
+            text = await to_thread(read_text, part)
+        except LogError as error:
+            pager.show([[(str(error), "bad")]])
+            return
+        lines: list[Line] = [[(line, "")] for line in text[:LONGEST_TEXT].expandtabs(4).splitlines()]
+        if len(text) > LONGEST_TEXT:
+            lines.append(
+                [
+                    (
+                        f"… and {len(text) - LONGEST_TEXT:,} more characters, in log line {part.place.line}",
+                        "warn",
+                    )
+                ]
+            )
+        if pager.is_attached:
+            pager.show(lines or [[("The log holds no readable text for this.", "dim")]])
+
+    def action_sessions(self, note: str = "") -> None:
+        self.app.push_screen(
+            Sessions(self._setup, note), lambda source: self.switch(source) if source else None
+        )
+
+    def action_problems(self) -> None:
+        if self.scene:
+            lines = overview.problems(self.scene) or [[("The log has no damage.", "dim")]]
+            self.app.push_screen(Pager("Problems in the log", lines))
+
+    def action_child(self) -> None:
+        if self.scene and self.scene.relatives.children:
+            child = max(self.scene.relatives.children, key=lambda one: one.snapshot.activity.since or 0)
+            self.switch(child.source)
+
+    def action_parent(self) -> None:
+        if self.scene and self.scene.relatives.parent:
+            self.switch(self.scene.relatives.parent)
+
+
+_SOMETIMES = ("live", "travel", "filter", "order", "child", "parent", "open")

@@ -1,0 +1,1 @@
+"""What the screen and the plain report show, as lines of styled text. Nothing here imports Textual."""

@@ -1,0 +1,87 @@
+"""The Events tab: compactions, retries, header changes and cache misses."""
+
+from meter_core import Attempt, Moment, Snapshot, round_of
+
+from .. import formats
+from ..formats import short
+from .lines import Line, Piece, dotted, plain
+from .scene import Scene
+from .sheet import Column, Sheet
+
+_KINDS: dict[str, Piece] = {
+    "summary": ("▼ summary", "summary"),
+    "prune": ("▽ prune", "prune"),
+    "offload": ("▽ offload", "prune"),
+    "rewind": ("↶ rewind", "prune"),
+    "failure": ("✗ failure", "bad"),
+    "miss": ("! miss", "warn"),
+}
+
+
+def kind_of(moment: Moment) -> Piece:
+    return _KINDS.get(moment.kind) or (f"◆ {moment.kind}", "model")
+
+
+def attempt_of(moment: Moment, snapshot: Snapshot) -> int | None:
+    """The index of the attempt that shows the window as it was when this came about."""
+    index = moment.attempt - (moment.trigger is not None or moment.attempt >= len(snapshot.attempts))
+    return index if index >= 0 else None
+
+
+def describe(moment: Moment, snapshot: Snapshot) -> Line:
+    if moment.trigger is not None:
+        bought = round_of(moment, snapshot)
+        steps = "≥" * bought.ongoing + formats.plural(bought.steps_gained, "step")
+        return dotted(
+            [("freed ", "dim"), (short(bought.freed), "")],
+            [("billed again ", "dim"), (short(bought.billed_again), "")],
+            [("gained ", "dim"), (steps, "")],
+            [(f"{moment.trigger} at {short(moment.before)}", "dim")],
+        )
+    attempt: Attempt | None = (
+        snapshot.attempts[moment.attempt] if moment.kind in ("miss", "failure") else None
+    )
+    if attempt and attempt.cache_miss and moment.kind == "miss":
+        miss = attempt.cache_miss
+        return dotted(
+            [(short(miss.tokens), ""), (" billed again", "dim")],
+            [(f"{miss.cause}: ", ""), (miss.detail, "dim")],
+        )
+    if attempt and attempt.failure:
+        code = " ".join(str(part) for part in (attempt.failure.status, attempt.failure.code) if part)
+        retry = attempt.backoff_ms is not None and f"retry in {formats.duration(attempt.backoff_ms)}"
+        parts = [(code, ""), (retry, "warn"), (moment.detail, "dim")]
+        return dotted(*([(text, style)] for text, style in parts if text))
+    return [(moment.detail, "")]
+
+
+def events_sheet(scene: Scene, wanted: str = "") -> Sheet[Moment]:
+    snapshot = scene.snapshot
+
+    def step(moment: Moment) -> str:
+        """The step that it belongs to, or came before."""
+        attempts = snapshot.attempts
+        return formats.step(attempts[moment.attempt]) if moment.attempt < len(attempts) else "next"
+
+    columns: list[Column[Moment]] = [
+        Column("at", 8, lambda moment: (formats.clock(moment.time, scene.zone), "dim"), 2, right=False),
+        Column("step", 8, step, 1, right=False),
+        Column("event", 9, kind_of, right=False),
+        Column(
+            "what happened", 24, lambda moment: describe(moment, snapshot), right=False, stretch=True, wish=70
+        ),
+        Column("seq", 7, lambda moment: (str(moment.seq), "dim"), 6),
+    ]
+    if not wanted:
+        return Sheet(
+            columns, snapshot.moments, "No compaction, retry, change or cache miss yet.", faint=_inherited
+        )
+    wanted = wanted.casefold()
+    # A kind's name picks that kind alone, although misses name it too.
+    found = [one for one in snapshot.moments if wanted in one.kind]
+    found = found or [one for one in snapshot.moments if wanted in plain(describe(one, snapshot)).casefold()]
+    return Sheet(columns, found, f"Nothing matches “{wanted}”.", faint=_inherited)
+
+
+def _inherited(moment: Moment) -> bool:
+    return moment.inherited

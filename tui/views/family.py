@@ -1,0 +1,69 @@
+"""The Family tab: a session's descendants, and how their bill and its own add up."""
+
+from meter_core import Child, Source
+
+from .. import formats
+from ..formats import full, short
+from .bars import gauge_bar
+from .lines import Line
+from .scene import Scene
+from .sheet import Cell, Column, Sheet
+
+
+def reconciliation(scene: Scene) -> list[Line]:
+    """From the total that the agent's own meter shows to what was paid."""
+    snapshot, billed = scene.snapshot, scene.snapshot.billed
+    metered, children = snapshot.token_usage.total, scene.relatives.billed(snapshot).total
+    # dsh keeps only the last usage of a step that was tried again with no retry event.
+    dropped = billed.own.total + billed.inherited.total - billed.summaries.total - metered
+    terms = [
+        (" ", metered, "dsh's own total" if snapshot.session.agent == "dsh" else "replies in this log"),
+        ("+", billed.summaries.total, "summary calls"),
+        *([("+", dropped, "attempts that total leaves out")] if dropped else []),
+        ("−", billed.inherited.total, "inherited history"),
+        ("+", children, "children"),
+        ("=", billed.own.total + children, "billed in all"),
+    ]
+    width = max(len(full(tokens)) for _, tokens, _ in terms)
+    return [
+        [(f"{sign} ", "dim"), (f"{tokens:>{width},}", "bold" * (sign == "=")), (f"  {name}", "dim")]
+        for sign, tokens, name in terms
+    ]
+
+
+def family_sheet(scene: Scene) -> Sheet[Child]:
+    def name(child: Child) -> Line:
+        title = child.title or child.snapshot.session.id or "untitled"
+        warning = "⚠ " * bool(child.error or child.snapshot.problem_count)
+        return [
+            ("  " * (child.depth - 1) + "└ " * bool(child.depth), "faint"),
+            (warning, "warn"),
+            (title, "" if child.depth else "bold"),
+        ]
+
+    def state(child: Child) -> Cell:
+        state = child.snapshot.activity.state
+        return ("○ idle", "dim") if state == "idle" else ("● running", "good")
+
+    def bar(child: Child) -> Line:
+        limits = child.snapshot.limits(catalogue=scene.catalogue)
+        return gauge_bar(child.snapshot.gauge.tokens, limits, 10, scene.mono)
+
+    def share(child: Child) -> str:
+        return formats.percent(
+            child.snapshot.gauge.tokens, child.snapshot.limits(catalogue=scene.catalogue).window
+        )
+
+    columns: list[Column[Child]] = [
+        Column("session", 14, name, right=False, stretch=True, wish=30),
+        Column("state", 9, state, 3, right=False),
+        Column("context", 10, bar, 4, right=False),
+        Column("", 4, share, 1),
+        Column(
+            "tokens", 9, lambda c: "~" * (not c.snapshot.gauge.measured) + full(c.snapshot.gauge.tokens), 2
+        ),
+        Column("billed", 6, lambda child: short(child.snapshot.billed.own.total or None)),
+        Column("model", 18, lambda child: (child.snapshot.model or formats.UNKNOWN, "dim"), 6, right=False),
+    ]
+    itself = Child(Source(""), scene.snapshot.session.title, 0, scene.snapshot)
+    return Sheet(columns, [itself, *scene.relatives.children], notes=reconciliation(scene))

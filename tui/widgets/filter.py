@@ -1,0 +1,31 @@
+"""The line that `/` opens."""
+
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.widgets import Input
+
+
+class Filter(Input):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "cancel", "clear"),
+        Binding("enter,down,up", "done", "keep", key_display="enter"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__(placeholder="filter", compact=True, select_on_focus=False)
+        self.display = False
+        self.cursor_blink = False
+
+    def open(self, text: str) -> None:
+        self.value, self.display = text, True
+        self.cursor_position = len(text)
+        self.screen.set_focus(self)
+
+    def action_cancel(self) -> None:
+        self.value = ""
+        self.action_done()
+
+    def action_done(self) -> None:
+        self.screen.set_focus(self.screen.query_one("Table"))
+        self.display = False

@@ -1,0 +1,51 @@
+"""The line of keys at the bottom, and the help. Both are built from the bindings."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from ..views.lines import Line, width_of
+
+_NAMES = {
+    "question_mark": "?",
+    "slash": "/",
+    "escape": "esc",
+    "exclamation_mark": "!",
+    "up": "↑",
+    "down": "↓",
+}
+_NAMES |= {"left_square_bracket": "[", "right_square_bracket": "]", "left": "←", "right": "→"}
+
+
+def key_line(screen: Screen[Any], width: int) -> Line:
+    """The keys that apply now, as many as fit."""
+    shown = {
+        one.binding.action: one.binding
+        for one in reversed(screen.active_bindings.values())
+        if one.binding.show
+    }
+    order = [binding.action for binding in Binding.make_bindings(screen.BINDINGS)]
+    line: Line = [(" ", "on_panel")]
+    for action in sorted(shown, key=lambda action: order.index(action) if action in order else -1):
+        binding = shown[action]
+        key = binding.key_display or _NAMES.get(binding.key, binding.key)
+        entry = [(key, "bold accent on_panel"), (f" {binding.description}  ", "dim on_panel")]
+        if width_of(line + entry) - 2 <= width:
+            line += entry
+    text, style = line.pop()
+    line.append((text.rstrip(), style))
+    return [*line, (" " * (width - width_of(line)), "on_panel")]
+
+
+def help_lines(sections: Iterable[tuple[str, Iterable[BindingType]]]) -> list[Line]:
+    lines: list[Line] = []
+    for title, bindings in sections:
+        lines.append([(title, "bold")])
+        for binding in bindings:
+            if isinstance(binding, Binding) and binding.description:
+                keys = binding.key_display or " ".join(_NAMES.get(key, key) for key in binding.key.split(","))
+                lines.append([(f"  {keys:<13}", "accent"), (binding.tooltip or binding.description, "")])
+        lines.append([])
+    return lines

@@ -1,0 +1,50 @@
+"""A widget that shows lines, and repaints only those that changed."""
+
+from collections.abc import Sequence
+
+from rich.segment import Segment
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from ..theme import style_of
+from ..views.lines import Line, fit
+
+
+class Panel(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.lines: Sequence[Line] = ()
+        self._drawn: dict[tuple[object, ...], Strip] = {}
+
+    def show(self, lines: Sequence[Line]) -> None:
+        old, self.lines = self.lines, lines
+        changed = [y for y in range(max(len(old), len(lines))) if old[y : y + 1] != lines[y : y + 1]]
+        if changed:
+            self.refresh(*[Region(0, y, self.size.width, 1) for y in changed])
+
+    def show_all(self, lines: Sequence[Line]) -> None:
+        """Takes the height that the lines need."""
+        if len(lines) != len(self.lines) and (self.lines or len(lines) != 1):
+            self.styles.height = len(lines)
+        self.show(lines)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # The strips carry their whole style, so Textual's pass for borders and backgrounds is skipped.
+        return [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
+
+    def render_line(self, y: int) -> Strip:
+        line, width = self.lines[y] if y < len(self.lines) else [], self.size.width
+        key = (width, self.app.theme, *line)
+        if key not in self._drawn:
+            if len(self._drawn) > 4 * self.size.height:
+                self._drawn.clear()
+            self._drawn[key] = self._draw(line, width)
+        return self._drawn[key]
+
+    def _draw(self, line: Line, width: int) -> Strip:
+        theme, mono = self.app.theme, self.app.no_color
+        segments = [Segment(text, style_of(style, theme, mono)) for text, style in fit(line, width) if text]
+        return Strip(Segment.simplify(segments), width)
