@@ -9,6 +9,7 @@ PartKind = Literal[
 ]
 Outcome = Literal["running", "ok", "max-tokens", "error", "aborted", "interrupted"]
 Trigger = Literal["pressure", "overflow", "manual"]
+LABEL = 72  # Characters of a text that are kept to recognise it by.
 
 
 @final
@@ -105,6 +106,11 @@ class Part(Struct, frozen=True, gc=False):
     tokens: int
     place: Place
     position: int  # Among the parts of its record.
+
+    @property
+    def title(self) -> str:
+        """The label, marked if it is only the start of a text."""
+        return self.label.strip() + "…" * (len(self.label) == LABEL and self.kind not in ("call", "result"))
 
 
 class Attachment(Struct, frozen=True):

@@ -29,6 +29,11 @@ def short(count: int | None) -> str:
     return f"{count / scale:.{decimals}f}".removesuffix(".0") + unit
 
 
+def roughly(count: int) -> int:
+    """To two significant digits, for a figure that is no better than that."""
+    return round(count, min(0, 2 - len(str(count))))
+
+
 def percent(part: int | None, whole: int | None) -> str:
     """Rounded, but never to 0% or 100% unless it is that."""
     if part is None or not whole:
@@ -98,10 +103,10 @@ def step(attempt: Attempt) -> str:
     return f"{name} ↻{attempt.attempt}" if attempt.attempt > 1 and attempt.step is not None else name
 
 
-def bar(share: float, width: int, track: str = "░") -> str:
+def bar(share: float, width: int) -> str:
     """Whole cells, with at least one for anything above nothing."""
     filled = min(width, max(round(share * width), share > 0))
-    return "█" * filled + track * (width - filled)
+    return "█" * filled + "░" * (width - filled)
 
 
 def heat(tokens: int, limit: int | None) -> str:

@@ -12,7 +12,7 @@ from ..events import Entry
 from ..logs.lines import start_of
 from ..options import Options
 from ..pricing.estimate import OVERHEAD, json_length, quarter, text_tokens, to_json
-from ..values import Header, Node, Part, PartKind, Place
+from ..values import LABEL, Header, Node, Part, PartKind, Place
 
 # Past these a value is damage, not data.
 Count = Annotated[int, Meta(ge=0, le=10**10)]
@@ -24,7 +24,6 @@ Time = Annotated[int, Meta(ge=0, le=LAST_MILLISECOND)]
 # Content blocks have no fixed shape, so a wrong one shows as any of these.
 BAD_RECORD = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
-LABEL = 72
 IMAGE_TOKENS = 1600  # Stands in for an inline image: about what providers charge for a large one.
 
 

@@ -26,7 +26,7 @@ def run(given: Namespace) -> int:
         from ..views.lines import plain
         from ..views.sessions import sessions_sheet
 
-        sheet = sessions_sheet(members, int(time.time() * 1000), mono=True, with_id=True)
+        sheet = sessions_sheet(members, int(time.time() * 1000), with_id=True)
         grid = sheet.grid(max(80, shutil.get_terminal_size((120, 24)).columns))
         print(plain(grid.heading()).rstrip())
         for member in members:

@@ -21,8 +21,10 @@ class Pager(ModalScreen[None]):
         Binding("escape,enter,q,question_mark", "dismiss", "close", key_display="esc"),
     ]
 
-    def __init__(self, title: str, lines: Sequence[Line]) -> None:
+    def __init__(self, title: str, lines: Sequence[Line], rows: Sequence[Line] = ()) -> None:
+        """`lines` are wrapped. `rows` follow them, and are cut to the width."""
         super().__init__()
+        self._rows = rows
         self._title = title
         self._lines = lines
         self._heading, self._table, self._keys = Panel(), Table(pager=True), Panel()
@@ -39,6 +41,7 @@ class Pager(ModalScreen[None]):
         title = fit([(f" {self._title}", "bold")], width)
         self._heading.show_all([[(text, f"{style} on_panel") for text, style in title], []])
         rows = [row for line in self._lines for row in self._wrapped(line, max(8, width - 2))]
+        rows += self._rows
         self._table.present(Sheet([Column[Line]("", 1, lambda line: line, right=False, stretch=True)], rows))
         self._keys.show_all([key_line(self, width)])
 

@@ -26,7 +26,7 @@ class Sessions(Screen[Source | None]):
     AUTO_FOCUS = "Table"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", "watch"),
-        Binding("slash", "filter", "filter"),
+        Binding("slash", "filter", "filter", priority=True),
         Binding("escape,s", "back", "back", key_display="esc"),
     ]
 
@@ -59,7 +59,7 @@ class Sessions(Screen[Source | None]):
         if chosen and table.cursor.row and members is not table.sheet.items:
             sources = (at for at, one in enumerate(members) if one.listing.source == chosen.listing.source)
             table.cursor.row = next(sources, table.cursor.row)
-        sheet = sessions_sheet(members, int(self._setup.clock() * 1000), self.app.no_color)
+        sheet = sessions_sheet(members, int(self._setup.clock() * 1000))
         if not everyone:
             homes = ", ".join(formats.folder(str(root)) for root in self.worker.roster.index.roots.values())
             sheet = replace(sheet, empty="Looking…" if everyone is None else f"No sessions in {homes}")
@@ -88,6 +88,9 @@ class Sessions(Screen[Source | None]):
         self.worker.wake()
         self._table.cursor.row = 0
         self.draw()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.focused is not self._filter
 
     def action_filter(self) -> None:
         self._filter.open(self._filter.value)

@@ -32,7 +32,7 @@ class Tabs:
     def cursor(self) -> Cursor:
         return self.cursors[self.name]
 
-    def sheet(self, scene: Scene, height: int) -> Sheet[Any]:
+    def sheet(self, scene: Scene, width: int, height: int) -> Sheet[Any]:
         if self.name == "Contents":
             return contents_sheet(
                 scene,
@@ -43,7 +43,7 @@ class Tabs:
             return events_sheet(scene, self.filters[self.name])
         if self.name == "Turns":
             return turns_sheet(scene)
-        return family_sheet(scene) if self.name == "Family" else attempts_sheet(scene)
+        return family_sheet(scene) if self.name == "Family" else attempts_sheet(scene, narrow=width < 60)
 
     def step(self, by: int) -> None:
         self.name = NAMES[(NAMES.index(self.name) + by) % len(NAMES)]
@@ -57,14 +57,9 @@ class Tabs:
 
     def line(self, width: int) -> Line:
         """One piece for each tab, in order, so that a click can be traced to its tab."""
-
-        def spelled(letters: int | None) -> Line:
-            return [
-                (f" {name} ", "badge on_accent") if name == self.name else (f" {name[:letters]} ", "dim")
-                for name in NAMES
-            ]
-
-        tabs, wanted = first_fitting(width, spelled(None), spelled(4)), self.filters[self.name]
+        roomy = [(f" {name} ", "badge on_accent" if name == self.name else "dim") for name in NAMES]
+        tight = [(f"{name} ", "bold accent" if name == self.name else "dim") for name in NAMES]
+        tabs, wanted = first_fitting(width, roomy, tight), self.filters[self.name]
         if wanted and width_of(tabs) + 8 < width:
             return apart(tabs, [(f"/{wanted}"[: width - width_of(tabs) - 2], "accent")], width)
         return tabs

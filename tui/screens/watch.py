@@ -18,7 +18,7 @@ from ..live.setup import Setup
 from ..live.watch import Watch
 from ..views import overview, waiting
 from ..views.contents import Heading
-from ..views.details import attempt_details, moment_details
+from ..views.details import added_lines, attempt_details, moment_details
 from ..views.events import attempt_of, kind_of
 from ..views.lines import Line, fit, width_of
 from ..views.scene import Scene
@@ -44,7 +44,7 @@ class WatchScreen(Screen[None]):
         Binding("t", "travel", "past", tooltip="show the window as it was at this row"),
         Binding("left_square_bracket", "step_time(-1)", "earlier", show=False, tooltip="one request earlier"),
         Binding("right_square_bracket", "step_time(1)", "later", show=False, tooltip="one request later"),
-        Binding("slash", "filter", "filter", tooltip="filter Contents or Events"),
+        Binding("slash", "filter", "filter", tooltip="filter Contents or Events", priority=True),
         Binding("o", "order", "sort", tooltip="sort Contents by size, age or name"),
         Binding("c", "child", "child", tooltip="go to the child that wrote last"),
         Binding("p,backspace", "parent", "parent", tooltip="go to the parent"),
@@ -122,7 +122,9 @@ class WatchScreen(Screen[None]):
         self.scene = scene = self.watching.scene(self.app.no_color)
         lines = self._top_lines(scene, max(1, width - 2), height)
         self._top.show_all([[(" ", ""), *fit(line, max(0, width - 2))] for line in lines])
-        self._table.present(self._tabs.sheet(scene, height) if scene else Sheet((), ()), self._tabs.cursor)
+        self._table.present(
+            self._tabs.sheet(scene, width, height) if scene else Sheet((), ()), self._tabs.cursor
+        )
         state = (width, self.focused, *(self.check_action(action, ()) for action in _SOMETIMES))
         if state != self._key_state:
             self._key_state = state
@@ -151,7 +153,7 @@ class WatchScreen(Screen[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         scene, tab = self.scene, self._tabs.name
         if scene is None or self.focused is self._filter:
-            return action == "sessions"
+            return action == "sessions" and self.focused is not self._filter
         return {
             "live": scene.past is not None or scene.frozen or bool(self._tabs.filters[tab]),
             "travel": tab in ("Attempts", "Events", "Turns") and bool(self._table.sheet.items),
@@ -241,7 +243,7 @@ class WatchScreen(Screen[None]):
             item = scene.snapshot.attempts[item.attempt]
         if isinstance(item, Attempt):
             name = "Summary call" if item.kind == "summary" else f"Attempt {formats.step(item)}"
-            self.app.push_screen(Pager(name, attempt_details(item, scene)))
+            self.app.push_screen(Pager(name, attempt_details(item, scene), added_lines(item)))
         elif isinstance(item, Moment):
             self.app.push_screen(Pager(kind_of(item)[0], moment_details(item, scene)))
         elif isinstance(item, Part):
@@ -258,7 +260,7 @@ class WatchScreen(Screen[None]):
     on_table_chosen = action_open
 
     async def _show_text(self, part: Part) -> None:
-        pager = Pager(f"~{part.tokens:,} tokens · {part.label}", [[("Reading…", "dim")]])
+        pager = Pager(f"~{part.tokens:,} tokens · {part.title}", [[("Reading…", "dim")]])
         await self.app.push_screen(pager)
         try:
             text = await to_thread(read_text, part)

@@ -25,6 +25,11 @@ def result(attempt: Attempt) -> Piece:
     return f"✗ {(failure and (failure.status or (failure.code or '').lower())) or 'failed'}", "bad"
 
 
+def _brief_result(attempt: Attempt) -> Piece:
+    text, style = result(attempt)
+    return text if len(text) <= 6 else text[0], style
+
+
 def added_parts(attempt: Attempt) -> list[Part]:
     """Largest first."""
     return sorted([part for node in attempt.added for part in node.parts], key=lambda part: -part.tokens)
@@ -45,7 +50,7 @@ def _added(attempt: Attempt) -> Line:
     line: Line = []
     if parts:
         first = parts[0]
-        line = [("› " * (first.kind == "user") + first.label, "user" if first.kind == "user" else "")]
+        line = [("› " * (first.kind == "user") + first.title, "user" if first.kind == "user" else "")]
         line += [(f" +{len(parts) - 1}", "dim")] if len(parts) > 1 else []
     miss = attempt.cache_miss
     copied: Line = [("inherited", "dim")] if attempt.inherited else []
@@ -61,7 +66,7 @@ def _growth(attempt: Attempt) -> Cell:
     growth = attempt.growth
     if growth is None:
         return UNKNOWN, "faint"
-    text = formats.signed(growth) if abs(growth) < 10**6 else "+" * (growth > 0) + short(growth)
+    text = formats.signed(growth) if abs(growth) < 10**5 else "+" * (growth > 0) + short(growth)
     return text, "summary" if growth < 0 else "bold" if growth >= 10_000 else ""
 
 
@@ -69,7 +74,7 @@ def _known(text: str) -> Cell:
     return (text, "faint") if text == UNKNOWN else text
 
 
-def attempts_sheet(scene: Scene) -> Sheet[Attempt]:
+def attempts_sheet(scene: Scene, narrow: bool = False) -> Sheet[Attempt]:
     def time(attempt: Attempt) -> Cell:
         if attempt.outcome == "running" and attempt.started is not None:
             return formats.age(scene.now - attempt.started), "accent"
@@ -90,9 +95,9 @@ def attempts_sheet(scene: Scene) -> Sheet[Attempt]:
     columns: list[Column[Attempt]] = [
         Column("step", max(6, names), formats.step, right=False),
         Column("at", 8, lambda a: (formats.clock(a.started, scene.zone), "dim"), 7, right=False),
-        Column("result", 9, result, 1, right=False),
+        Column("result", 6 if narrow else 9, _brief_result if narrow else result, 1, right=False),
         Column("prompt", 7, _prompt),
-        Column("growth", 8, _growth, 2),
+        Column("growth", 7, _growth, 2),
         Column(
             "uncached",
             8,

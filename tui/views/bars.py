@@ -45,6 +45,15 @@ def gauge_bar(tokens: int, limits: Limits, width: int, mono: bool) -> Line:
     return _merged(cells)
 
 
+def small_gauge(tokens: int, limits: Limits, width: int) -> Line:
+    """For a table, where bars of full height would run together."""
+    if not limits.window:
+        return []
+    filled = formats.bar(tokens / limits.window, width).count("█")
+    heat = formats.heat(tokens, limits.compact_at or limits.window)
+    return [("━" * filled, heat), ("─" * (width - filled), "faint")]
+
+
 def _parts(gauge: Gauge) -> list[tuple[str, str, int | None]]:
     """Style, name and tokens. A part that the log lacks is not listed, but counts under "unlogged"."""
     parts = gauge.breakdown

@@ -89,7 +89,7 @@ def contents_sheet(scene: Scene, contents: Contents, view: ContentsView) -> Shee
             return [
                 ("    ", ""),
                 (f"{copies}× " * (copies > 1), "bold warn"),
-                (entry.label.lstrip() or "(empty)", ""),
+                (entry.title or "(empty)", ""),
             ]
         sign = "▾ " if entry.shown == entry.count else "▸ "
         return [
@@ -108,7 +108,7 @@ def contents_sheet(scene: Scene, contents: Contents, view: ContentsView) -> Shee
         return ("━" * (cells // 2) + "╸" * (cells % 2), "faint" if isinstance(entry, Part) else style)
 
     columns: list[Column[Entry]] = [
-        Column(f"in the window, {ORDERS[view.order]}", 18, name, right=False, stretch=True, wish=40),
+        Column(ORDERS[view.order], 18, name, right=False, stretch=True, wish=40),
         Column("tokens", 10, size),
         Column("share", 5, lambda entry: (formats.percent(entry.tokens, contents.tokens), "dim"), 1),
         Column("", 12, bar, 3, right=False),

@@ -74,10 +74,15 @@ def attempt_details(attempt: Attempt, scene: Scene) -> list[Line]:
     ]
     if scene.till:
         lines.append(_field("list price", f"{formats.dollars(price_of(attempt)):>9}"))
+    return lines
+
+
+def added_lines(attempt: Attempt) -> list[Line]:
+    lines: list[Line] = []
     if parts := added_parts(attempt):
         lines += [[], [("Added since the last request", "bold")]]
         lines += [
-            [(f"{'~' + full(part.tokens):>9}  ", ""), (f"{part.kind:<11}", "dim"), (part.label, "")]
+            [(f"{'~' + full(part.tokens):>9}  ", ""), (f"{part.kind:<11}", "dim"), (part.title, "")]
             for part in parts[:MOST_ADDED]
         ]
         lines += [[(f"and {len(parts) - MOST_ADDED:,} smaller", "dim")]] if len(parts) > MOST_ADDED else []

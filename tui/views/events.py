@@ -34,7 +34,7 @@ def describe(moment: Moment, snapshot: Snapshot) -> Line:
         steps = "≥" * bought.ongoing + formats.plural(bought.steps_gained, "step")
         return dotted(
             [("freed ", "dim"), (short(bought.freed), "")],
-            [("billed again ", "dim"), (short(bought.billed_again), "")],
+            [("rebilled ", "dim"), (short(bought.billed_again), "")],
             [("gained ", "dim"), (steps, "")],
             [(f"{moment.trigger} at {short(moment.before)}", "dim")],
         )
@@ -44,7 +44,7 @@ def describe(moment: Moment, snapshot: Snapshot) -> Line:
     if attempt and attempt.cache_miss and moment.kind == "miss":
         miss = attempt.cache_miss
         return dotted(
-            [(short(miss.tokens), ""), (" billed again", "dim")],
+            [(short(miss.tokens), ""), (" rebilled", "dim")],
             [(f"{miss.cause}: ", ""), (miss.detail, "dim")],
         )
     if attempt and attempt.failure:
@@ -65,7 +65,7 @@ def events_sheet(scene: Scene, wanted: str = "") -> Sheet[Moment]:
 
     columns: list[Column[Moment]] = [
         Column("at", 8, lambda moment: (formats.clock(moment.time, scene.zone), "dim"), 2, right=False),
-        Column("step", 8, step, 1, right=False),
+        Column("step", 7, step, 1, right=False),
         Column("event", 9, kind_of, right=False),
         Column(
             "what happened", 24, lambda moment: describe(moment, snapshot), right=False, stretch=True, wish=70

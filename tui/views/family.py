@@ -4,7 +4,7 @@ from meter_core import Child, Source
 
 from .. import formats
 from ..formats import full, short
-from .bars import gauge_bar
+from .bars import small_gauge
 from .lines import Line
 from .scene import Scene
 from .sheet import Cell, Column, Sheet
@@ -47,7 +47,7 @@ def family_sheet(scene: Scene) -> Sheet[Child]:
 
     def bar(child: Child) -> Line:
         limits = child.snapshot.limits(catalogue=scene.catalogue)
-        return gauge_bar(child.snapshot.gauge.tokens, limits, 10, scene.mono)
+        return small_gauge(child.snapshot.gauge.tokens, limits, 10)
 
     def share(child: Child) -> str:
         return formats.percent(

@@ -128,7 +128,7 @@ def _compaction(scene: Scene, width: int) -> Line:
     steps: Line = []
     time: Line = []
     if ahead := forecast(recent, tokens, mark):
-        steps = [(f"about {formats.plural(ahead.steps, 'step')}", style)]
+        steps = [(f"about {formats.plural(formats.roughly(ahead.steps), 'step')}", style)]
         time = [(f", {formats.age(max(1, ahead.seconds) * 1000)}", style)] if ahead.seconds else []
     line = first_fitting(
         width,

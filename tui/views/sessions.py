@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from .. import formats
 from ..formats import UNKNOWN, short
 from ..live.roster import Member
-from .bars import gauge_bar
+from .bars import small_gauge
 from .lines import Line
 from .sheet import Cell, Column, Sheet
 
@@ -24,7 +24,7 @@ def matching(members: Sequence[Member], wanted: str) -> Sequence[Member]:
     return [one for one in members if all(map(words(one).__contains__, terms))] if terms else members
 
 
-def sessions_sheet(members: Sequence[Member], now: int, mono: bool, with_id: bool = False) -> Sheet[Member]:
+def sessions_sheet(members: Sequence[Member], now: int, with_id: bool = False) -> Sheet[Member]:
     def title(member: Member) -> Line:
         indent = ("  " * (member.depth - 1) + "└ " * bool(member.depth), "faint")
         if member.error:
@@ -38,7 +38,7 @@ def sessions_sheet(members: Sequence[Member], now: int, mono: bool, with_id: boo
         return (f"● {formats.age(ago)}", "good") if busy else (formats.age(ago), "dim")
 
     def bar(member: Member) -> Cell:
-        return gauge_bar(member.figures.tokens, member.figures.limits, 8, mono) if member.figures else ""
+        return small_gauge(member.figures.tokens, member.figures.limits, 8) if member.figures else ""
 
     def share(member: Member) -> Cell:
         figures = member.figures

@@ -54,8 +54,9 @@ class Grid(Generic[T]):
                 break  # The extras come in order, so that they do not swap as the width changes.
         self._gaps = {True: (" " * gap, ""), False: ("  ", "")}
         spare += 2 - gap if min(kept, default=0) and not sheet.columns[min(kept)].right else 0
+        widened = next((index for index in kept if sheet.columns[index].stretch), 0)
         self._columns = [
-            (column, max(1, column.width + spare * column.stretch))
+            (column, max(1, column.width + spare * (index == widened)))
             for index, column in enumerate(sheet.columns)
             if index in kept
         ]

@@ -9,7 +9,7 @@ from textual.widgets import Input
 class Filter(Input):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "cancel", "clear"),
-        Binding("enter,down,up", "done", "keep", key_display="enter"),
+        Binding("enter,down,up", "done", "keep", key_display="enter", priority=True),
     ]
 
     def __init__(self) -> None:

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from ...pricing.estimate import OVERHEAD, block_tokens, call_tokens, text_tokens, to_json
-from ...values import PartKind
-from ..base import IMAGE_TOKENS, LABEL, Parts
+from ...values import LABEL, PartKind
+from ..base import IMAGE_TOKENS, Parts
 from ..labels import call_label
 from .records import Record
 

@@ -14,8 +14,8 @@ from ... import events as ev
 from ...logs.json import decode
 from ...options import Options
 from ...pricing.estimate import OVERHEAD
-from ...values import Failure, Header, Identity, Outcome, Trigger
-from ..base import LABEL, Reader, carried_over, epoch_ms
+from ...values import LABEL, Failure, Header, Identity, Outcome, Trigger
+from ..base import Reader, carried_over, epoch_ms
 from ..pacing import Pacing
 from .chain import Chain
 from .messages import Messages, blocks_of, client_tag

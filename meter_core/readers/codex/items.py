@@ -6,8 +6,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from ...pricing.estimate import OVERHEAD, call_tokens, text_tokens, to_json
-from ...values import Header, PartKind
-from ..base import IMAGE_TOKENS, LABEL, Parts, carried_over
+from ...values import LABEL, Header, PartKind
+from ..base import IMAGE_TOKENS, Parts, carried_over
 from ..labels import call_label
 from .records import Item
 

@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 
 from ...pricing.estimate import block_tokens, framing_tokens, json_length, system_tokens, to_json
-from ...values import Attachment, Node, PartKind
-from ..base import LABEL, Parts
+from ...values import LABEL, Attachment, Node, PartKind
+from ..base import Parts
 from ..labels import call_label
 from . import records
 
