@@ -85,6 +85,7 @@ class Settled(Struct):
     step: Step | None = None  # Must be the open one, if given.
     key: object = None
     context: Usage | None = None  # The last round alone, where `usage` sums several.
+    timed: bool = True  # False if nothing says when it ended.
     from_step_start: bool = False  # The anchor leaves out what was added since the step began.
 
 

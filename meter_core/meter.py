@@ -21,8 +21,8 @@ from .values import Problem, Span
 Until = Callable[[int, int | None], bool]  # Whether to stop before the record with this seq and time.
 
 
-class StopReading(Exception):
-    """The record is past the point that was asked for."""
+class StopReading(LogError):
+    """The record is past the point that was asked for, or the damage is past the limit."""
 
 
 class Meter:
@@ -114,7 +114,11 @@ class Meter:
         if self._problem_count <= limits.PROBLEMS_KEPT:
             self._problems.append(problem)
         elif self._problem_count >= limits.PROBLEMS:
-            raise LogError(f"stopped reading after {limits.PROBLEMS:,} damaged records")
+            self._problem_count += 1
+            self._problems.append(
+                Problem("stopped reading: too much is damaged", problem.source, problem.line)
+            )
+            raise StopReading
 
     def _recognise(self, numbered: Iterator[tuple[int, bytes]], span: Span) -> Iterable[tuple[int, bytes]]:
         for number, line in numbered:

@@ -152,10 +152,8 @@ class Session:
         self._stopped &= self.meter.revision < end
 
     def _drain(self, tail: Tail, take: Callable[..., None]) -> Iterator[float]:
-        if self._stopped:
-            return
-        if self._refusal:
-            tail.check()  # A refusal holds until the file is rewritten.
+        if self._stopped or self._refusal:
+            tail.check()  # Either holds until the file is rewritten.
             return
         try:
             for batch in tail.read():

@@ -32,6 +32,7 @@ class Fold:
         self.projections = Projections()
         self.seq = -1
         self.now = -1  # The seq, except that it still ascends where damage made seqs go back.
+        self._settled_seq = -1  # The last record before this one that changed anything.
         self.time: int | None = None
         self.changed_at: int | None = None  # When the agent last did something that shows.
         self.backoff_until: float | None = None
@@ -76,6 +77,7 @@ class Fold:
             for event in entry.events:
                 self._handlers[type(event)](event)
             self.changed_at = entry.time or self.changed_at
+            self._settled_seq = self.now
 
     def gauge(self, seq: int) -> Gauge:
         return self.window.gauge(seq, self.projections.prompt)
@@ -147,7 +149,7 @@ class Fold:
         attempts = self.attempts
         request = attempts.request or attempts.open(self.changed_at)
         if request.gauge is None:
-            request.gauge = self.gauge(self.now - 1)
+            request.gauge = self.gauge(self._settled_seq)
             request.surface_tokens = self.window.surface.tokens
             request.added = tuple(attempts.added)
             attempts.added.clear()
@@ -166,7 +168,7 @@ class Fold:
             self._cut_off()
             self.attempts.start_step(event.step, None)
         request = self._responding()
-        row = self.attempts.settle(request, event, self.time)
+        row = self.attempts.settle(request, event, self.time if event.timed else None)
         if event.key is not None:
             self._keys[event.key] = (self.attempts.rows.count - 1, request.surface_tokens)
         if row.prompt is not None:
@@ -217,15 +219,16 @@ class Fold:
         if self.attempts.request is not None:
             self.attempts.settle(self._responding(), ev.Settled("interrupted"), None)
         if self.attempts.summary is not None:
-            self.attempts.settle_summary(ev.SummarySettled("interrupted"), self.gauge(self.now), None)
+            self.attempts.settle_summary(
+                ev.SummarySettled("interrupted"), self.gauge(self._settled_seq), None
+            )
 
     def _note_outcome(self, row: Attempt) -> None:
         if row.cache_miss:
             self.moments.note("miss", self.seq, self.time, row.cache_miss.detail, back=1)
         if row.outcome == "error":
-            self.moments.note(
-                "failure", self.seq, self.time, (row.failure or Failure()).message or "", back=1
-            )
+            seq, time = (self.seq, self.time) if row.ended else (row.gauge.seq, row.started)
+            self.moments.note("failure", seq, time, (row.failure or Failure()).message or "", back=1)
 
     def _last_reply_failed(self, code: str | None = None) -> bool:
         rows = self.attempts.rows
@@ -281,11 +284,11 @@ class Fold:
 
     def _summary_started(self, event: ev.SummaryStarted) -> None:
         self._manual = event.manual
-        self.attempts.summary = Request(1, event.sent or self.time, self.gauge(self.now))
+        self.attempts.summary = Request(1, event.sent or self.time, self.gauge(self._settled_seq))
 
     def _summary_settled(self, event: ev.SummarySettled) -> None:
         if self.attempts.summary is not None or event.outcome == "ok":
-            self._note_outcome(self.attempts.settle_summary(event, self.gauge(self.now), self.time))
+            self._note_outcome(self.attempts.settle_summary(event, self.gauge(self._settled_seq), self.time))
             if event.outcome == "error" and self.exact:
                 self._began_compacting(self._trigger(), self.window.tokens())
                 self._manual = False

@@ -40,7 +40,8 @@ class Requests:
         return events
 
     def fail(self, failure: Failure, sent: int | None) -> list[ev.Event]:
-        return [*self.answering(None, sent), *self._pacing.settle(ev.Settled("error", failure=failure))]
+        settled = ev.Settled("error", failure=failure, timed=failure is not _UNANSWERED)
+        return [*self.answering(None, sent), *self._pacing.settle(settled)]
 
     def fail_all(self) -> list[ev.Event]:
         return [event for _ in range(len(self._queue)) for event in self.fail(_UNANSWERED, None)]

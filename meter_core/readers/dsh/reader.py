@@ -164,7 +164,7 @@ class DshReader(Reader):
             chunks = None if seqs is None else list(self._chunks.named(seqs))
             key = self._finished if self._finished and self._finished[0] == step else None
         stream = assemble(chunks or [])
-        if usage is not None and chunks is not None and stream.blocks != message.content:
+        if usage and self._header and chunks is not None and stream.blocks != message.content:
             reply = OVERHEAD + sum(map(block_tokens, stream.blocks)) if stream.blocks else 0
         origin = message.source
         settled = ev.Settled(

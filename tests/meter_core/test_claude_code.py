@@ -1,0 +1,272 @@
+"""Claude Code's traps. The builder's request holds a system prompt of 104 tokens and tools of 9."""
+
+import json
+
+import pytest
+
+from meter_core import Family, Session, Totals, estimate_ratio, open_log
+from tests.support.claude_code import ClaudeLog, side_file, stamp, usage, use
+from tests.support.log import words
+
+BOTH = pytest.mark.parametrize("current", [True, False])
+
+
+def outcomes(log):
+    return [(attempt.step, attempt.outcome) for attempt in log.snapshot().attempts]
+
+
+@BOTH
+def test_usage_repeated_across_lines_counts_once_with_its_last_output(current):
+    log = ClaudeLog(current=current)
+    log.user("go")
+    log.request()
+    log.block("m", use("a"), usage(5, 1, 1000, 200), None)
+    log.result("a", words(92))
+    assert log.snapshot().attempts[0].usage.provisional
+    log.block("m", use("b"), usage(5, 80, 1000, 200), "tool_use")
+    snapshot = log.snapshot()
+    assert snapshot.billed.own == snapshot.token_usage == Totals(5, 80, 1000, 200)
+    assert (len(snapshot.attempts), snapshot.gauge.tokens) == (1, 1285 + 100)
+
+
+def test_a_huge_result_shows_before_the_next_request_and_its_duplicates_do_not():
+    log = ClaudeLog()
+    log.user("go")
+    log.answer(usage(1000), use("a"), "tool_use")
+    log.result("a", words(50_000))
+    log.link("attachment", attachment={"type": "prompt_snapshot", "systemPrompt": ["x" * 9000]})
+    log.add("api-request-blob", message={"role": "user", "content": "x" * 9000})
+    log.link(
+        "attachment", attachment={"type": "date", "content": "x" * 9000}, rendered=[{"content": words(16)}]
+    )
+    assert log.snapshot().gauge.tokens == 1010 + 50_008 + 20
+
+
+def test_the_providers_count_stands_even_below_the_estimate():
+    log = ClaudeLog()
+    log.turn(usage(100), words(5000))
+    assert (log.snapshot().gauge.tokens, log.snapshot().gauge.measured) == (110, True)
+
+
+def test_signatures_and_image_data_are_not_text():
+    log = ClaudeLog()
+    log.user([{"type": "image", "source": {"data": "A" * 10**6}}])
+    log.answer(usage(100), {"type": "thinking", "thinking": "", "signature": "A" * 10**5})
+    log.answer(usage(100), {"type": "redacted_thinking", "data": "A" * 10**5})
+    assert [node.tokens for node in log.snapshot().nodes] == [1604, 8, 8]
+
+
+@BOTH
+def test_a_client_made_error_is_a_failed_attempt_and_leaves_the_gauge(current):
+    log = ClaudeLog(current=current)
+    log.turn(usage(1000))
+    log.user(words(6))
+    log.request()
+    log.model, log.ref = "<synthetic>", None
+    log.block("s", "API Error", usage(0, 0), isApiErrorMessage=True, apiErrorStatus=429, error="rate_limit")
+    snapshot = log.snapshot()
+    assert (snapshot.gauge.tokens, snapshot.context_pressure.pressure_tokens) == (1020, 1000)
+    assert (snapshot.attempts[-1].failure.status, snapshot.model, snapshot.activity.state) == (
+        429,
+        "claude-opus-5-6",
+        "idle",
+    )
+
+
+def test_requests_are_paired_by_id_and_one_with_no_trace_has_failed():
+    log = ClaudeLog()
+    log.user("go")
+    log.request()
+    second, third = log.request(), log.request()
+    log.block("a", use("t"), usage(100), "tool_use", requestRef=second)
+    log.result("t", "ok")
+    log.block("b", "done", usage(200), requestRef=third)
+    assert outcomes(log) == [(1, "error"), (1, "ok"), (2, "ok")]
+    assert [attempt.prompt for attempt in log.snapshot().attempts] == [None, 100, 200]
+
+
+def test_a_retry_has_its_status_and_back_off():
+    log = ClaudeLog()
+    log.user("go")
+    log.request()
+    log.error(529)
+    assert log.snapshot().activity.state == "backoff"
+    log.answer(usage(100))
+    failed = log.snapshot().attempts[0]
+    assert (outcomes(log), failed.failure.status, failed.backoff_ms) == ([(1, "error"), (1, "ok")], 529, 1000)
+
+
+def test_an_error_logged_after_its_answer_is_no_rewind():
+    log = ClaudeLog(current=False)
+    prompt, early = log.user("go"), stamp(log.time)
+    log.answer(usage(1000))
+    log.error(parentUuid=prompt, timestamp=early)
+    log.user(words(6))
+    snapshot = log.snapshot()
+    assert (snapshot.gauge.tokens, snapshot.turns[0].retries, len(snapshot.nodes)) == (1020, 1, 3)
+
+
+def test_parallel_results_are_no_rewind():
+    log = ClaudeLog()
+    log.user("go")
+    log.request()
+    first = log.block("m", use("a"), usage(100), "tool_use")
+    log.block("m", use("b"), usage(100), "tool_use")
+    log.result("b", "x")
+    log.result("a", "y", parentUuid=first)
+    assert len(log.snapshot().nodes) == 5
+
+
+def test_a_rewind_drops_the_branch_from_the_context_but_not_from_the_bill():
+    log = ClaudeLog()
+    end = log.turn(usage(1000))
+    log.turn(usage(50_000))
+    log.compact()
+    log.user(words(6), parentUuid=end)
+    assert (log.snapshot().gauge.tokens, log.snapshot().gauge.measured) == (1020, True)
+    assert log.snapshot().billed.own == Totals(51_000, 20)
+
+
+def test_a_compaction_drops_the_gauge_at_once_whatever_the_estimates_error():
+    log = ClaudeLog()
+    kept = log.turn(usage(90_000), "购" * 100_000)
+    log.compact(keep=[kept], summary=words(96))
+    log.user(words(6), parentUuid=kept)
+    snapshot = log.snapshot()
+    assert (snapshot.gauge.tokens, snapshot.gauge.measured) == (104 + 9 + 9 + 100 + 10, False)
+    assert (snapshot.attempts[1].kind, snapshot.attempts[1].usage) == ("summary", None)
+
+
+def test_what_is_not_logged_is_the_remainder_and_outlasts_a_compaction():
+    log = ClaudeLog(current=False)
+    log.user(words(96))
+    assert log.snapshot().context_breakdown.unlogged_tokens is None
+    log.answer(usage(13_100))
+    parts = log.snapshot().context_breakdown
+    assert (parts.system_tokens, parts.tools_tokens, parts.unlogged_tokens) == (None, None, 13_000)
+    log.compact(summary=words(46))
+    assert log.snapshot().gauge.tokens == 13_050
+
+
+def test_the_estimate_is_judged_by_growth_when_part_is_not_logged():
+    log = ClaudeLog(current=False)
+    for turn in range(4):
+        log.turn(usage(13_000 + 2000 * turn), words(987))
+    assert estimate_ratio(log.snapshot().attempts) == 2
+
+
+def test_several_iterations_are_all_billed_but_only_the_last_fills_the_window():
+    log = ClaudeLog()
+    rounds = [usage(1000), usage(7000, type="advisor_message"), usage(1200, 20)]
+    log.turn(usage(2200, 30, iterations=rounds))
+    snapshot = log.snapshot()
+    assert (snapshot.gauge.tokens, snapshot.context_pressure.pressure_tokens) == (1220, 1200)
+    assert snapshot.billed.own == Totals(2200, 30)
+
+
+@BOTH
+def test_a_forks_copies_are_inherited(current):
+    parent = ClaudeLog(current=current)
+    parent.turn(usage(1000))
+    fork = ClaudeLog("fork", current=current)
+    fork.time, fork.last, fork.count = parent.time + 5000, parent.last, 50
+    if not current:
+        fork.add("queue-operation")
+    fork.records += [record | {"sessionId": "fork"} for record in parent.records if "uuid" in record]
+    fork.turn(usage(1200))
+    billed = fork.snapshot().billed
+    assert (billed.own, billed.inherited) == (Totals(1200, 10), Totals(1000, 10))
+
+
+def test_a_record_logged_twice_counts_once():
+    log = ClaudeLog()
+    log.turn(usage(1000))
+    before = log.snapshot().gauge.tokens
+    log.records += [record for record in log.records if "uuid" in record]
+    assert (log.snapshot().gauge.tokens, len(log.snapshot().attempts)) == (before, 1)
+
+
+@pytest.mark.parametrize("order", ["side first", "log first", "no boundary"])
+def test_a_summary_calls_usage_comes_from_the_side_file(home, order):
+    log = ClaudeLog()
+    log.turn(usage(9000))
+    path = log.write(log.path_in(home))
+    live = Session(path)
+    live.refresh()
+    side = log.side_call(usage(9500, 300))
+    if order != "no boundary":
+        log.compact()
+    writes = [lambda: side.write(side_file(path)), lambda: log.write(path)]
+    for write in writes[::-1] if order == "log first" else writes:
+        write()
+        snapshot = live.refresh()
+    assert snapshot == open_log(path)
+    assert [attempt.kind for attempt in snapshot.attempts] == ["reply", "summary"]
+    assert (snapshot.billed.own, snapshot.context_pressure.pressure_tokens) == (Totals(18_500, 310), 9000)
+
+
+def test_a_refused_request_before_a_compaction_is_an_overflow():
+    log = ClaudeLog()
+    log.turn(usage(9000))
+    log.user("more")
+    log.request()
+    log.compact("auto")
+    snapshot = log.snapshot()
+    assert [one.trigger for one in snapshot.moments if one.trigger] == ["overflow"]
+    assert snapshot.limits().compact_at == 367_000
+
+
+def test_subagents_are_children_whether_in_their_own_file_or_inline(home):
+    log, child = ClaudeLog(), ClaudeLog(agent="a1")
+    log.turn(usage(1000))
+    log.block("inline", "x", usage(70), isSidechain=True)
+    child.turn(usage(500))
+    child.write(child.path_in(home)).with_suffix(".meta.json").write_text(json.dumps({"description": "Look"}))
+    session = Session(log.write(log.path_in(home)))
+    snapshot = session.refresh()
+    relatives = Family(session.source).refresh(snapshot.session)
+    assert (snapshot.gauge.tokens, relatives.billed(snapshot)) == (1010, Totals(570, 20))
+    assert [(one.title, one.snapshot.gauge.tokens) for one in relatives.children] == [("Look", 510)]
+
+
+def limits(log):
+    found = log.snapshot().limits()
+    return found.window, found.compact_at
+
+
+@pytest.mark.parametrize(
+    ("model", "betas", "prompt", "expected"),
+    [
+        ("claude-opus-5-6", [], 100, (1_000_000, 367_000)),
+        ("claude-sonnet-4-6", [], 100, (200_000, None)),
+        ("claude-sonnet-4-6", ["context-1m-2025-08-07"], 100, (1_000_000, None)),
+        ("claude-sonnet-4-6", [], 250_000, (1_000_000, None)),
+        ("claude-opus-5-6", [], 1_200_000, (None, 367_000)),
+        ("homemade", [], 100, (None, None)),
+    ],
+)
+def test_the_window_follows_the_clues_and_is_never_one_that_was_exceeded(model, betas, prompt, expected):
+    log = ClaudeLog(model=model)
+    log.user("go")
+    log.request(betas)
+    log.block("m", "done", usage(prompt))
+    assert limits(log) == expected
+
+
+def test_old_versions_give_their_window_away_in_command_output():
+    log = ClaudeLog(current=False, model="claude-sonnet-4-6")
+    log.turn(usage(100))
+    shown = "<local-command-stdout>## Context Usage\n\n**Model:** claude-sonnet-4-6  \n**Tokens:** 13.3k / 200k (7%)"
+    log.link("system", subtype="local_command", content=shown)
+    assert limits(log) == (200_000, 167_000)
+    log.user("<local-command-stdout>Set model to claude-sonnet-4-6[1m]</local-command-stdout>")
+    log.turn(usage(100))
+    assert limits(log) == (1_000_000, 967_000)
+    assert len(log.snapshot().turns) == 2
+
+
+def test_records_of_unknown_types_are_skipped_whatever_they_hold():
+    log = ClaudeLog()
+    log.turn(usage(100))
+    log.add("something-new", message=5, id=[], timestamp=1)
+    assert (log.snapshot().revision, log.snapshot().problem_count) == (len(log.records), 0)

@@ -1,0 +1,189 @@
+"""Codex's traps. The builder's base instructions come to 104 tokens."""
+
+import pytest
+
+from meter_core import Family, Index, Session, Totals, open_log
+from tests.support.codex import CodexLog, message, usage
+from tests.support.log import frame, words
+
+BOTH = pytest.mark.parametrize("current", [True, False])
+
+
+@BOTH
+def test_cached_input_is_taken_out_and_repeated_counts_are_ignored(current):
+    log = CodexLog(current=current)
+    log.start_turn()
+    log.event("token_count", info=None)
+    log.call(usage(1000, 20, cached=600, written=300), words(96))
+    log.count()
+    snapshot = log.snapshot()
+    assert (snapshot.billed.own, len(snapshot.attempts)) == (Totals(100, 20, 600, 300), 1)
+    assert snapshot.gauge.tokens == 1020 + 100
+    assert (snapshot.limits().window, snapshot.limits().compact_at) == (258_400, 244_800)
+
+
+def test_a_usage_record_logged_twice_counts_once():
+    log = CodexLog()
+    log.turn(usage(1000))
+    log.records.append(log.records[-3])
+    assert log.snapshot().billed.own == Totals(1000, 10)
+
+
+@BOTH
+def test_an_overflow_corrupts_the_counters_but_not_the_figures(current):
+    log = CodexLog(current=current)
+    log.turn(usage(1000))
+    log.start_turn(words(6))
+    log.count(usage(0, 0) | {"total_tokens": 257_390}, 258_400)
+    log.event("task_complete", error={"message": "full", "codex_error_info": "context_window_exceeded"})
+    assert log.snapshot().gauge.tokens == 1020
+    log.turn(usage(1100))
+    assert [attempt.outcome for attempt in log.snapshot().attempts] == ["ok", "error", "ok"]
+    assert log.snapshot().billed.own == Totals(2100, 20)
+
+
+def test_a_cut_stream_is_a_failed_attempt_whose_items_stay():
+    log = CodexLog()
+    log.turn(usage(1000))
+    log.start_turn()
+    log.item(message("assistant", "half"))
+    log.count()
+    log.answer(usage(1100))
+    assert [(a.step, a.attempt, a.outcome) for a in log.snapshot().attempts[1:]] == [
+        (1, 1, "error"),
+        (1, 2, "ok"),
+    ]
+    assert (log.snapshot().gauge.tokens, len(log.snapshot().nodes)) == (1110, 5)
+
+
+def test_encrypted_and_duplicated_content_is_not_counted():
+    log = CodexLog()
+    log.item({"type": "additional_tools", "tools": [{"name": "ns", "tools": [{"name": "a"}]}]})
+    log.item(message("developer", "s" * 400))
+    log.start_turn(words(6))
+    log.item({"type": "reasoning", "summary": [], "encrypted_content": "A" * 10**5})
+    log.event("item_completed", item={"text": "x" * 10**5}, error=5)
+    parts = log.snapshot().context_breakdown
+    assert (parts.system_tokens, parts.tools_tokens, parts.message_tokens) == (104, 4 + 5, 10 + 4)
+
+
+def test_tools_that_are_not_logged_are_the_remainder():
+    log = CodexLog()
+    log.turn(usage(5114), words(6))
+    parts = log.snapshot().context_breakdown
+    assert (parts.system_tokens, parts.tools_tokens, parts.unlogged_tokens) == (104, None, 5000)
+
+
+@BOTH
+@pytest.mark.parametrize("prompt", ["go", None])
+def test_a_summary_call_is_billed_but_is_not_the_last_prompt(current, prompt):
+    log = CodexLog(current=current)
+    log.turn(usage(1114), words(6))
+    log.turn(usage(90_000, cached=1000), words(60_000))
+    log.start_turn(prompt)
+    log.bill(usage(70_000, 400))
+    history = [message("user", words(6)), {"type": "compaction", "encrypted_content": "A" * 9000}]
+    log.add("compacted", {"message": "", "replacement_history": history})
+    log.count(usage(0, 0) | {"total_tokens": 777})
+    snapshot = log.snapshot()
+    assert [(a.kind, a.cache_miss) for a in snapshot.attempts[2:]] == [("summary", None)]
+    assert (snapshot.gauge.tokens, snapshot.context_pressure.pressure_tokens) == (104 + 1000 + 14, 90_000)
+    assert (snapshot.billed.own.total, snapshot.token_usage.total) == (161_534, 91_134)
+    assert [(one.kind, one.trigger) for one in snapshot.moments] == [
+        ("summary", "pressure" if prompt else "manual")
+    ]
+
+
+def test_an_old_rollback_drops_turns():
+    log = CodexLog(current=False)
+    for tokens in (1000, 5000, 9000):
+        log.turn(usage(tokens))
+    log.event("thread_rolled_back", num_turns=2)
+    assert (log.snapshot().gauge.tokens, log.snapshot().billed.own.total) == (1010, 15_030)
+
+
+def test_an_old_fork_replays_its_parent():
+    parent = CodexLog(current=False)
+    parent.turn(usage(1000))
+    fork = CodexLog(current=False, time=parent.time + 1, forked_from_id=parent.id)
+    fork.records += parent.records
+    fork.total = parent.total
+    fork.turn(usage(1200))
+    snapshot = fork.snapshot()
+    assert (snapshot.session.id, snapshot.session.parent) == (fork.id, parent.id)
+    assert (snapshot.billed.own, snapshot.billed.inherited) == (Totals(1200, 10), Totals(1000, 10))
+
+
+def branched(home, same_thread, drop=None):
+    """Two turns, and a file that goes on from the first."""
+    first = CodexLog()
+    first.turn(usage(1000))
+    base = {key: value for key, value in first.base().items() if key != drop}
+    first.turn(usage(5000))
+    about = {"thread": first.id} if same_thread else {"forked_from_id": first.id}
+    second = CodexLog(
+        time=first.time, ordinal=base.get("end_ordinal_exclusive", 0), history_base=base, **about
+    )
+    second.start_turn(words(6))
+    return first.write(first.path_in(home)), second
+
+
+@pytest.mark.parametrize("drop", [None, "end_ordinal_exclusive"])
+def test_a_fork_takes_its_context_from_its_parents_file(home, drop):
+    _, fork = branched(home, same_thread=False, drop=drop)
+    snapshot = open_log(fork.write(fork.path_in(home)))
+    assert (snapshot.gauge.tokens, snapshot.session.id) == (1020, fork.id)
+    assert (snapshot.billed.own, snapshot.billed.inherited) == (Totals(), Totals(1000, 10))
+
+
+def test_a_missing_parent_is_stated(home):
+    parent, fork = branched(home, same_thread=False)
+    parent.unlink()
+    fork.answer(usage(1100))
+    snapshot = open_log(fork.write(fork.path_in(home)))
+    assert "earlier history" in snapshot.problems[0].cause
+    assert snapshot.gauge.tokens == 1110
+
+
+def test_a_rewind_is_one_session_in_two_files_and_is_followed_live(home):
+    first, rewound = branched(home / ".codex", same_thread=True)
+    live = Session(first)
+    assert live.refresh().gauge.tokens == 5010
+    second = rewound.write(rewound.path_in(home / ".codex"))
+    snapshot = live.refresh()
+    assert (snapshot.gauge.tokens, snapshot.billed.own) == (1020, Totals(6000, 20))
+    assert snapshot == open_log(second)
+    assert [listing.source.path for listing in Index().listings()] == [str(second)]
+
+
+def test_a_subagent_counts_from_where_its_copy_ends(home):
+    parent = CodexLog()
+    parent.turn(usage(1000))
+    spawned = {"subagent": {"thread_spawn": {"parent_thread_id": parent.id}}}
+    child = CodexLog(
+        time=parent.time, source=spawned, subagent_history_start_ordinal=4, agent_path="/root/look"
+    )
+    for item in (parent.records[0]["payload"], None, None):
+        child.add("session_meta", item) if item else child.item(message("assistant", "copied"))
+    child.start_turn()
+    child.count(usage(1000), 1010)  # The parent's counter, which some releases pass on.
+    child.answer(usage(300))
+    child.write(child.path_in(home))
+    session = Session(parent.write(parent.path_in(home)))
+    relatives = Family(session.source).refresh(session.refresh().session)
+    assert relatives.billed(session.snapshot()) == Totals(300, 10)
+    assert [(one.title, len(one.snapshot.attempts)) for one in relatives.children] == [("/root/look", 1)]
+
+
+def test_a_rollout_that_is_compressed_while_watched(home):
+    log = CodexLog()
+    log.turn(usage(1000))
+    path = log.write(log.path_in(home / ".codex"))
+    live = Session(path)
+    live.refresh()
+    packed = path.with_name(path.name + ".zst")
+    packed.write_bytes(frame(path.read_bytes()))
+    assert Index().find(log.id).path == str(path)  # The plain one comes first.
+    path.unlink()
+    assert live.refresh().gauge.tokens == 1010
+    assert live.live_source.path == str(packed)
