@@ -6,21 +6,28 @@
 """
 
 from collections.abc import Iterator
+from sys import maxsize
 
 from zstandard import ZstdDecompressor, ZstdError
 
 from ..values import Problem
-from . import limits
+from . import ahead, limits
 from .files import Read
 
 MAGIC = b"\x28\xb5\x2f\xfd"
 SKIPPABLE = b"\x2a\x4d\x18"  # Follows the first byte of a frame that holds no text.
 SLICE = 2048  # zstandard cannot cap its output, so its input is capped: this gives 64 MiB at most.
 BLOCK = 1 << 17  # A torn frame cannot swallow more than one block of what follows it without an error.
+# Which of these it looks like depends on how much follows it, so they are not told apart.
+_DAMAGED = "a zstd frame is cut short, corrupt or fails its checksum"
 
 
 class _TornError(Exception):
     """The file ends inside the frame."""
+
+
+class _TooLargeError(Exception):
+    pass
 
 
 def is_compressed(start: bytes) -> bool:
@@ -38,22 +45,29 @@ class Frames:
         self._end = 0  # Of the frame last decompressed.
 
     def read(self, read: Read) -> Iterator[tuple[int, bytes] | Problem]:
-        """Yields the text of each whole frame, with the offset of that frame."""
-        while self._slice(read, self.offset):
+        """Yields the text of whole frames, with the offset of the first of them."""
+        careful_until = 0 if self._read_size >= ahead.RUN else maxsize
+        while True:
+            if self.offset >= careful_until and not self._skipping:
+                for end, run in ahead.runs(read, self.offset):
+                    start, self.offset = self.offset, end
+                    yield start, run
+                careful_until = self.offset + ahead.RUN
             start = self.offset
+            if not self._slice(read, start):
+                break
             try:
                 text = self._whole(read, start)
             except _TornError:
                 if not self._frame_follows(read, start):
                     break
-                cause = "a zstd frame is cut short"
+                cause = _DAMAGED
+            except _TooLargeError:
+                cause = f"a zstd frame expands past the limit of {limits.FRAME_BYTES // limits.MIB} MiB"
             except ZstdError as error:
-                framed = is_compressed(read(start, 4))
-                cause = (
-                    f"a bad zstd frame ({str(error).rpartition(': ')[2]})"
-                    if framed
-                    else "junk between frames"
-                )
+                cause = _DAMAGED if is_compressed(read(start, 4)) else "junk between frames"
+                if "too much memory" in str(error):
+                    cause = "a zstd frame asks for a window over the limit of 128 MiB"
             else:
                 self._skipping = False
                 self.offset = self._end
@@ -77,7 +91,7 @@ class Frames:
             if size <= limits.FRAME_MEMORY:
                 kept.append(piece)
             elif size > limits.FRAME_BYTES:
-                raise ZstdError(f"it expands past the limit of {limits.FRAME_BYTES // limits.MIB} MiB")
+                raise _TooLargeError
         return b"".join(kept) if size <= limits.FRAME_MEMORY else None
 
     def _pieces(self, read: Read, at: int) -> Iterator[bytes]:
@@ -110,7 +124,7 @@ class Frames:
         while (at := self._next_magic(read, at + 1)) + len(MAGIC) <= end:
             try:
                 self._whole(read, at)
-            except (_TornError, ZstdError):
+            except (_TornError, _TooLargeError, ZstdError):
                 continue
             return True
         return False

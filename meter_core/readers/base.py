@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import Annotated, Any, ClassVar
 
 from msgspec import Meta
@@ -25,6 +26,9 @@ Time = Annotated[int, Meta(ge=0, le=LAST_MILLISECOND)]
 BAD_RECORD = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
 IMAGE_TOKENS = 1600  # Stands in for an inline image: about what providers charge for a large one.
+
+
+_schema_length = lru_cache(maxsize=256)(json_length)  # The same tools are logged again and again.
 
 
 class Parts:
@@ -63,7 +67,7 @@ class Parts:
         size, priced = 1, 0
         for tool in tools:
             text = to_json(tool)
-            size += json_length(text) + 1
+            size += _schema_length(text) + 1
             tokens = OVERHEAD + quarter(size) - priced
             priced += tokens
             name = str(tool.get("name") or tool.get("type"))[:LABEL]

@@ -32,11 +32,11 @@ def print_report(snapshot: Snapshot, relatives: Relatives, priced: bool) -> None
         catalogue=True,
         mono=True,
     )
-    for line in _lines(scene, relatives, width):
+    for line in report_lines(scene, width):
         print(plain(line).rstrip())
 
 
-def _lines(scene: Scene, relatives: Relatives, width: int) -> Iterator[Line]:
+def report_lines(scene: Scene, width: int) -> Iterator[Line]:
     yield from overview.summary(scene, width, 24)
     yield from overview.problems(scene)
     contents = contents_sheet(scene, Contents(), ContentsView(preview=2))
@@ -44,8 +44,8 @@ def _lines(scene: Scene, relatives: Relatives, width: int) -> Iterator[Line]:
     yield from _section("Attempts", attempts_sheet(scene), width, LAST)
     yield from _section("Turns", turns_sheet(scene), width, LAST)
     yield from _section("Events", events_sheet(scene), width, 2 * LAST)
-    if relatives.children:
-        yield from _section("Family", family_sheet(scene), width, len(relatives.children) + 2)
+    if children := scene.relatives.children:
+        yield from _section("Family", family_sheet(scene), width, len(children) + 2)
     else:
         yield from ([], *reconciliation(scene))
 
