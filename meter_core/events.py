@@ -28,7 +28,7 @@ class HeaderSet(Struct):
     header: Header
 
 
-class LimitsSet(Struct):
+class LimitsSet(Struct, frozen=True):
     """The windows that the log points to, likeliest first, and where the agent compacts by default."""
 
     windows: tuple[int, ...]

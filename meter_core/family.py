@@ -51,16 +51,17 @@ class Family:
         self._options.pop("window", None)  # A child can run on another model.
         self._options.pop("compact_at", None)
         self._index = Index()
-        self._search = Pace(rest=150)
+        self._search = Pace()
         self._parent: Source | None = None
         self._found: list[tuple[Listing, int]] = []
         self._sessions: dict[Source, Session] = {}
         self._children: dict[Source, tuple[object, Child]] = {}
 
-    def refresh(self, identity: Identity) -> Relatives:
+    def refresh(self, identity: Identity, quiet: bool = False) -> Relatives:
+        """In a large home the search for new children is spaced out, and more so if the family is `quiet`."""
         if identity.id is None:
             return Relatives()
-        if self._search.due:
+        if self._search.due(rest=3000 if quiet else 40):
             self._find(identity)
         children = [self._child(*found) for found in self._found]
         return Relatives(

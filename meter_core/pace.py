@@ -5,21 +5,19 @@ from contextlib import contextmanager
 from time import monotonic, thread_time
 
 FREE_SECONDS = 0.001
-REST = 300  # Times as long as the chore took.
 
 
 class Pace:
-    def __init__(self, rest: int = REST) -> None:
-        self._rest = rest
-        self._next = 0.0
+    def __init__(self) -> None:
+        self._cost = 0.0
+        self._done = 0.0
 
-    @property
-    def due(self) -> bool:
-        return monotonic() >= self._next
+    def due(self, rest: int = 300) -> bool:
+        """Whether it has rested that many times as long as it took."""
+        return self._cost <= FREE_SECONDS or monotonic() >= self._done + self._cost * rest
 
     @contextmanager
     def timing(self) -> Iterator[None]:
         start = thread_time()
         yield
-        cost = thread_time() - start
-        self._next = monotonic() + cost * self._rest if cost > FREE_SECONDS else 0.0
+        self._cost, self._done = thread_time() - start, monotonic()

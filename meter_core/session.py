@@ -10,6 +10,7 @@ from .errors import LogError
 from .events import Copied, Event, Rewound
 from .homes.base import Layout, Segment
 from .homes.index import HOMES, Index, identify
+from .logs.files import status
 from .logs.lines import Batch, RewrittenError
 from .logs.tail import Tail
 from .meter import Meter, StopReading, Until
@@ -80,7 +81,7 @@ class Session:
                 return
 
     def _pass(self) -> Iterator[float]:
-        if self._layout is None or self._agent is None or self._survey.due:
+        if self._layout is None or self._agent is None or self._survey.due():
             layout = self._lay_out()
             if layout != self._layout:
                 yield from self._start(layout)
@@ -97,7 +98,9 @@ class Session:
             raise RewrittenError
 
     def _lay_out(self) -> Layout:
-        if self._layout is None or self._agent is None:
+        if self._layout is None or (
+            self._agent is None and (self.meter.reader or status(self.source).st_size != self._tail.size)
+        ):
             # A file that is gone may have been replaced by a compressed or migrated one.
             if self._agent and not os.path.exists(self.source.path):  # noqa: PTH110
                 self.source = HOMES[self._agent].layout(self.source).segments[-1].source

@@ -1,8 +1,8 @@
 """The immutable values that readers make and snapshots hold. Times are epoch milliseconds."""
 
-from typing import Literal, final
+from typing import Annotated, Literal, final
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 PartKind = Literal[
     "system", "schema", "user", "injected", "reply", "reasoning", "call", "result", "attachment", "summary"
@@ -60,7 +60,7 @@ class Totals(Struct, frozen=True, gc=False, rename="camel"):
 
 class Failure(Struct, frozen=True):
     code: str | None = None
-    status: int | None = None
+    status: Annotated[int, Meta(ge=0, le=999)] | None = None
     message: str | None = None
 
 

@@ -111,7 +111,7 @@ class Attempts:
         )
         self.request = None
         self._add(row)
-        if self.turn is None and self.turns.count:  # Logged after its turn had ended.
+        if self.step is None and self.turn is None and self.turns.count:  # Logged after its turn had ended.
             self.turns[-1] = replace(self.turns[-1], end=self.rows.count)
             self.rows[-1] = row = replace(row, turn=self.turns[-1].turn)
         if usage is not None:
@@ -139,8 +139,14 @@ class Attempts:
 
     def revise(self, index: int, row: Attempt) -> None:
         old = self.rows[index]
-        self.bill.add(old, -1)
-        self.bill.add(row)
+        if (old.usage, old.inherited, old.kind, old.outcome) != (
+            row.usage,
+            row.inherited,
+            row.kind,
+            row.outcome,
+        ):
+            self.bill.add(old, -1)
+            self.bill.add(row)
         self.rows[index] = row
         if self.previous is old:
             self.previous = row if row.kind == "reply" else self._before_previous

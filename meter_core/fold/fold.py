@@ -77,7 +77,8 @@ class Fold:
             for event in entry.events:
                 self._handlers[type(event)](event)
             self.changed_at = entry.time or self.changed_at
-            self._settled_seq = self.now
+            if entry.count:
+                self._settled_seq = self.now
 
     def gauge(self, seq: int) -> Gauge:
         return self.window.gauge(seq, self.projections.prompt)
@@ -185,14 +186,15 @@ class Fold:
         if old.kind != "reply":
             return
         latest = index == self.attempts.rows.count - 1 or old is self.attempts.previous
-        usage = event.usage or old.usage
+        usage = old.usage if event.usage in (None, old.usage) else event.usage
         context = event.context or usage
         prompt = context.prompt if context else None
         ended = self.time if latest else old.ended
         first = old.first_token or event.first_token
         row = replace(old, outcome=event.outcome, usage=usage, prompt=prompt, ended=ended, first_token=first)
         self.attempts.revise(index, row)
-        self.projections.revise(old.usage, usage)
+        if usage is not old.usage:
+            self.projections.revise(old.usage, usage)
         if latest and self._compacting is None:
             if event.usage is not None:
                 self.projections.prompt, self.projections.since_sample = prompt, 0

@@ -1,5 +1,6 @@
 """Whole commands, and the library, timed on each input."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -25,6 +26,14 @@ def timed(command, env=None):
         return (time.perf_counter() - start) * 1000
 
 
+def _tokscale_agrees(client, env, name):
+    """Its time means nothing if it has not read the whole log."""
+    done = subprocess.run(
+        [TOKSCALE, "--json", "-c", client, "--no-spinner"], capture_output=True, env=os.environ | env
+    )
+    return json.loads(done.stdout)["totalOutput"] == open_log(inputs.log(name)).billed.own.output_tokens
+
+
 def opening(names):
     yield "`report --json` on", "ctxtop", "tokscale", "ratio"
     for name in names:
@@ -36,6 +45,8 @@ def opening(names):
             if TOKSCALE:
                 theirs.append(timed([TOKSCALE, "--json", "-c", client, "--no-spinner"], env))
         peer = (f"{median(theirs):,.0f} ms", f"{median(ours) / median(theirs):.2f}") if theirs else ("–", "–")
+        if theirs and not _tokscale_agrees(client, env, name):
+            peer = ("other totals", "–")
         yield name, f"{median(ours):,.0f} ms", *peer
 
 
@@ -60,5 +71,5 @@ def others(names):
             start = time.perf_counter()
             for _ in range(200):
                 snapshot.measure(header)
-            cells.append(f"{(time.perf_counter() - start) * 5000:,.0f} µs")
+            cells.append(f"{(time.perf_counter() - start) * 5000:,.1f} µs")
         yield label, *cells

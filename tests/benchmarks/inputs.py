@@ -178,10 +178,10 @@ MAKERS = {
             else dsh_log(home, 2000)
         ),
     ),
-    "ten times": ("dsh", lambda home: dsh_log(home, 20_000)),
+    "ten times": ("dsh", lambda home: dsh_log(home, 23_000)),
     "format 0": ("dsh", lambda home: dsh_log(home, 600, version=0)),
     "CJK": ("dsh", lambda home: dsh_log(home, 2000, vocabulary=CJK)),
-    "Claude Code": ("claude", lambda home: claude_log(home, 9000)),
+    "Claude Code": ("claude", lambda home: claude_log(home, 10_000)),
     "Codex": ("codex", lambda home: codex_log(home, 9000)),
     "5,000 sessions": ("dsh", lambda home: many_sessions(home, 5000)),
 }

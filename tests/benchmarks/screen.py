@@ -41,8 +41,10 @@ class Writer:
             self.agent, lambda: claude_code.ClaudeLog("more")
         )()
         self.log.records.clear()
-        self.log.seq, self.log.count, self.log.last = snapshot.revision - 1, 10**7, "unknown"
-        if self.agent == "dsh":
+        if self.agent == "claude-code":
+            self.log.last = "in the copy"
+        elif self.agent == "dsh":
+            self.log.seq = snapshot.revision - 1
             self.log.version = 0 if name == "format 0" else 4
             self.log.at = {"turn": 10_000, "step": 0}
             self.log.start_turn()
@@ -50,10 +52,7 @@ class Writer:
     def next_write(self):
         self.tokens += 13
         if self.agent == "dsh":
-            self.log.step(
-                dsh.usage(self.tokens - 110, read=100)
-                | {"inputTokens": 100, "cacheReadTokens": self.tokens - 110}
-            )
+            self.log.step(dsh.usage(100, read=self.tokens - 110))
         else:
             self.log.turn((codex if self.agent == "codex" else claude_code).usage(self.tokens - 10))
         data = b"".join(self.log.lines())
@@ -145,7 +144,7 @@ def keys(names):
     steps += [
         ("step back in time", "[", "PAST"),
         ("sort", "o", "longest carried"),
-        (None, "/", "filter"),
+        (None, "/", "keep"),
         ("filter", "§", "matches"),
     ]
     columns = []

@@ -205,6 +205,23 @@ def test_a_summary_calls_usage_comes_from_the_side_file(home, order):
     assert (snapshot.billed.own, snapshot.context_pressure.pressure_tokens) == (Totals(18_500, 310), 9000)
 
 
+def test_a_summary_call_shows_while_it_runs(home):
+    log = ClaudeLog()
+    log.turn(usage(9000))
+    path = log.write(log.path_in(home))
+    side = log.side_call(usage(9500))
+    answer = side.records.pop()
+    side.write(side_file(path))
+    live = Session(path)
+    assert live.refresh().activity.state == "compacting"
+    side.records.append(answer)
+    side.write(side_file(path))
+    log.compact()
+    log.write(path)
+    assert live.refresh() == open_log(path)
+    assert [attempt.prompt for attempt in live.snapshot().attempts] == [9000, 9500]
+
+
 def test_a_refused_request_before_a_compaction_is_an_overflow():
     log = ClaudeLog()
     log.turn(usage(9000))

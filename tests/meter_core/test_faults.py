@@ -59,6 +59,26 @@ def test_a_bad_or_torn_frame_gives_up_none_of_its_records(tmp_path, damage):
     assert (snapshot.gauge.tokens, snapshot.session.title, snapshot.problem_count) == (864, "after", 1)
 
 
+def test_a_torn_frame_is_described_the_same_however_much_follows_it(tmp_path):
+    frames = [frame(one) for one in session_of().lines()]
+    early = read(tmp_path, *frames[:7], frames[7][:20], frames[3])
+    late = read(tmp_path, *frames[:7], frames[7][:20], *frames[3:])
+    assert early.problems[0] == late.problems[0]
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_thousands_of_small_frames(tmp_path, damaged):
+    log, random = DshLog(), Random(1)
+    for _ in range(3000):
+        log.user(random.randbytes(200).hex())
+    frames = [frame(one) for one in log.lines()]
+    if damaged:
+        frames[1500] = flipped(frames[1500], len(frames[1500]) - 1)
+    snapshot = read(tmp_path, *frames)
+    assert snapshot.gauge.tokens == (3000 - damaged) * 108
+    assert [problem.offset for problem in snapshot.problems] == [sum(map(len, frames[:1500]))] * damaged
+
+
 @pytest.mark.parametrize("compressed", [False, True])
 def test_a_half_written_end_is_no_damage(tmp_path, compressed):
     chunks = [frame(one) if compressed else one for one in session_of().lines()]

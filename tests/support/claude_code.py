@@ -101,7 +101,7 @@ class ClaudeLog(Log):
         side.link(
             "attachment", attachment={"type": "model_call", "source": "compact", "came": {"usage": counts}}
         )
-        self.time = side.time
+        self.time += 50  # The compaction is stamped between the call and its answer.
         return side
 
 

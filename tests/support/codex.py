@@ -31,6 +31,7 @@ class CodexLog(Log):
             f"rollout-2027-01-02T10-00-00-{self.id}" + (f"_{uuid7(time)}" if thread else "") + ".jsonl"
         )
         self.total = 0
+        self.sums = usage(0, 0)
         self.last = None
         about = {"id": self.id, "timestamp": stamp(time), "cwd": cwd, "model_provider": "openai"}
         self.add("session_meta", about | {"base_instructions": {"text": "s" * 400}} | meta)
@@ -58,12 +59,15 @@ class CodexLog(Log):
 
     def count(self, last=None, total=None):
         self.last, self.total = last or self.last, total or self.total
-        info = {"last_token_usage": self.last, "total_token_usage": {"total_tokens": self.total}}
+        info = {"last_token_usage": self.last, "total_token_usage": self.sums | {"total_tokens": self.total}}
         self.event("token_count", info=info | {"model_context_window": 258_400})
 
     def bill(self, counts):
         if self.current:
             self.add("token_usage_record", {"response_id": f"{self.name}{self.ordinal}", "usage": counts})
+        self.sums = {
+            key: self.sums.get(key, 0) + count for key, count in counts.items() if type(count) is int
+        }
         self.count(counts, self.total + counts["total_tokens"])
 
     def call(self, counts, output, command="ls"):

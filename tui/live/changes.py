@@ -1,47 +1,61 @@
 """Says when a file may have changed. Events are only hints, so it also speaks on a timer."""
 
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from threading import Event
+from typing import NamedTuple
 
 from watchfiles import watch
 
-STEP_MS = 5
-TIMER_MS = 500
-POLL_SECONDS = 0.05
+# watchfiles wakes every step and reports after two, so the step trades delay for idle CPU.
+STEP_MS, QUIET_STEP_MS = 5, 10
+QUIET_SECONDS = 120
+TICK_MS = 100
+POLL_SECONDS = 0.02
+
+
+class Target(NamedTuple):
+    """The watch is made anew whenever this changes."""
+
+    folder: Path
+    stamp: int | None = None  # A folder that was deleted and made again has another.
+    step: int = STEP_MS
 
 
 def changes(path: Callable[[], Path], stop: Event) -> Iterator[None]:
     """Watches the folder, since a watch on the file would die when that is renamed over."""
     while not stop.is_set():
-        armed = _folder(path())
+        target = _target(path())
         yield
+        events = watch(
+            target.folder,
+            watch_filter=None,
+            debounce=1,
+            step=target.step,
+            stop_event=stop,
+            rust_timeout=TICK_MS,
+            yield_on_timeout=True,
+            recursive=False,
+        )
         try:
-            for _ in watch(
-                armed[0],
-                watch_filter=None,
-                debounce=1,
-                step=STEP_MS,
-                stop_event=stop,
-                rust_timeout=TIMER_MS,
-                yield_on_timeout=True,
-                recursive=False,
-            ):
-                yield
-                if _folder(path()) != armed:
-                    break
+            for tick, changed in enumerate(events):
+                if changed or tick % 5 == 0:  # The first tick covers a write made while the watch was set up.
+                    yield
+                    if _target(path()) != target:
+                        break
         except (OSError, RuntimeError):
             # The folder is gone, or the system has no watches left. Poll a while, then try again.
-            for _ in range(20):
+            for _ in range(50):
                 if stop.wait(POLL_SECONDS):
                     return
                 yield
 
 
-def _folder(path: Path) -> tuple[Path, int | None]:
-    """The folder that is written to, and a stamp that changes if it is made anew."""
+def _target(path: Path) -> Target:
     try:
         folder = path.resolve().parent
-        return folder, folder.stat().st_ctime_ns
+        quiet = time.time() - path.stat().st_mtime > QUIET_SECONDS
+        return Target(folder, folder.stat().st_ctime_ns, QUIET_STEP_MS if quiet else STEP_MS)
     except (OSError, RuntimeError):
-        return path.parent, None
+        return Target(path.parent)

@@ -149,10 +149,10 @@ class RosterWorker(Worker[Sequence[Member] | None]):
         self.everything = False
 
     def work(self) -> None:
-        roster, scanning = self.roster, Pace(rest=100)
+        roster, scanning = self.roster, Pace()
         while not self._stop.is_set():
             changed = self.latest is None
-            if scanning.due:
+            if scanning.due(rest=200):
                 with scanning.timing():
                     changed |= roster.scan()
             if self.latest is not None:

@@ -1,6 +1,7 @@
 """The thread for what is slow and can lag a moment: prices, children, and new sessions in the folder."""
 
 from collections.abc import Callable
+from time import monotonic
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from .setup import Setup
 from .worker import Worker
 
 TICK_SECONDS = 1.0
+QUIET_SECONDS = 5
 BREATH_SECONDS = 0.08
 
 
@@ -34,6 +36,7 @@ class Scout(Worker[Findings]):
         self._index = Index(setup.agent)
         self._known: set[str] | None = None if source else set()
         self._search = Pace()
+        self._stirred = monotonic()
 
     def work(self) -> None:
         if self._family is None and self._index.listings():
@@ -43,6 +46,7 @@ class Scout(Worker[Findings]):
             if found.snapshot is not self.latest.snapshot or replace(found, snapshot=None) != replace(
                 self.latest, snapshot=None
             ):
+                self._stirred = monotonic()
                 self.publish(found)
             if not self.rest(TICK_SECONDS if self._family else TICK_SECONDS / 4):
                 return
@@ -51,12 +55,14 @@ class Scout(Worker[Findings]):
     def _look(self, snapshot: Snapshot | None) -> Findings:
         found = self.latest
         if snapshot is not None and self._family is not None:
-            relatives = self._family.refresh(snapshot.session)
+            relatives = self._family.refresh(
+                snapshot.session, quiet=monotonic() > self._stirred + QUIET_SECONDS
+            )
             for member in (snapshot, *(child.snapshot for child in relatives.children)):
                 member.limits()  # If this needs the catalogue, it loads here and not on the screen's thread.
             cost = found.cost if snapshot is found.snapshot else self._till.cost(snapshot.attempts)
             found = replace(found, snapshot=snapshot, relatives=relatives, till=self._till, cost=cost)
-        if self._setup.cwd is not None and found.newer is None and self._search.due:
+        if self._setup.cwd is not None and found.newer is None and self._search.due():
             if self._known is None:
                 self._known = {listing.id for listing in self._index.listings()}
             with self._search.timing():

@@ -15,6 +15,7 @@ _TRIGGERS = {
     "manual": "the user asked for it",
 }
 MOST_ADDED = 500
+LONGEST_ERROR = 20_000
 
 
 def _field(name: str, *value: Line | str | None) -> Line:
@@ -51,7 +52,9 @@ def attempt_details(attempt: Attempt, scene: Scene) -> list[Line]:
         ),
     ]
     if failure:
-        lines.append(_field("error", failure.code, str(failure.status or ""), failure.message))
+        lines.append(
+            _field("error", failure.code, str(failure.status or ""), (failure.message or "")[:LONGEST_ERROR])
+        )
     if attempt.backoff_ms is not None:
         lines.append(_field("back-off", formats.duration(attempt.backoff_ms)))
     if miss:

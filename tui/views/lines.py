@@ -6,11 +6,12 @@ from ..safe import clean
 
 Piece = tuple[str, str]
 Line = list[Piece]
+WIDER_THAN_ANY_SCREEN = 4096
 DOT: Piece = (" · ", "faint")
 
 
 def width_of(line: Line) -> int:
-    return sum([cell_len(clean(text)) for text, _ in line])
+    return sum([cell_len(clean(text[:WIDER_THAN_ANY_SCREEN])) for text, _ in line])
 
 
 def plain(line: Line) -> str:

@@ -44,7 +44,7 @@ def turns_sheet(scene: Scene) -> Sheet[Turn]:
         Column("steps", 5, lambda turn: str(turn.steps)),
         Column("retries", 7, lambda turn: (str(turn.retries), "warn" if turn.retries else "faint"), 4),
         Column("prompt", 7, count(lambda turn, _: turn.prompt_tokens)),
-        Column("cached", 6, cached, 4),
+        Column("cached", 6, cached, 6),
         Column("out", 6, count(lambda _, usage: usage.output_tokens), 2),
         Column("reasoning", 9, count(lambda _, usage: usage.reasoning_tokens), 7),
         *(
@@ -52,9 +52,9 @@ def turns_sheet(scene: Scene) -> Sheet[Turn]:
             if till
             else []
         ),
-        Column("routes", 8, routes, 5, right=False, stretch=True, wish=24),
+        Column("routes", 14, routes, 3, right=False, stretch=True, wish=24),
     ]
-    note = "≥ is “at least”: the turn runs, or a request's usage is missing or inconsistent"
+    note = "≥ at least: the turn is running, or some usage is missing or inconsistent"
     return Sheet(
         columns,
         turns,

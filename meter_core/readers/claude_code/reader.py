@@ -42,6 +42,7 @@ class ClaudeCodeReader(Reader):
         self._side = SideCalls()
         self._shapes: dict[str | None, Header] = {}
         self._header: Header | None = None
+        self._asked: tuple[Header | None, Params] | None = None  # What that header was made from.
         self._responses: dict[object, int] = {}  # The estimate of each so far.
         self._sidechain: bool | None = None  # Whether this is a child's own log.
         self._title_rank = 0
@@ -85,7 +86,8 @@ class ClaudeCodeReader(Reader):
         self._size(record)  # This is what bad content fails in, so it comes before any change.
         events = self._identity(record) if self._sidechain is None and record.uuid else []
         if self._time is not None and record.type in _TIMED:
-            events += self._placed(self._side.until(self._time))
+            if calls := self._side.until(self._time):
+                events += self._placed(calls)
             self.out_of_order = self._side.out_of_order
         events += handler(record)
         if record.uuid not in self._chain:
@@ -101,10 +103,10 @@ class ClaudeCodeReader(Reader):
         return ev.Entry(0, "model_call", None, events, count=0) if events else None
 
     def _placed(self, calls: Events) -> Events:
-        if not any(isinstance(call, ev.SummarySettled) for call in calls):
+        if all(isinstance(call, ev.Delegated) for call in calls):
             return calls
-        self._summary_logged = True
-        self._refused = bool(self._requests)
+        self._summary_logged = any(isinstance(call, ev.SummarySettled) for call in calls)
+        self._refused |= bool(self._requests)  # The request was too long, though the log does not say so.
         return [*self._requests.fail_all(), *calls]
 
     def _size(self, record: Record) -> None:
@@ -188,15 +190,18 @@ class ClaudeCodeReader(Reader):
         self._copying = False
         self._clues.logs_requests = True
         if params.model:
-            self._clues.chose(params.model, any(beta.startswith("context-1m") for beta in params.betas))
-        config = (
-            ("thinking", str((params.thinking or {}).get("type"))),
-            ("effort", str((params.output_config or {}).get("effort"))),
-        )
-        header = replace(self._shapes.get(record.shape_hash) or Header(), model=params.model, config=config)
-        if not header.same_as(self._header):
-            self._header = carried_over(self._header, header)
-        settings: Events = [ev.HeaderSet(self._header or header), self._clues.limits()]
+            self._clues.chose(params.model, "context-1m" in "".join(params.betas))
+        shape = self._shapes.get(record.shape_hash)
+        if self._asked != (shape, params):
+            self._asked = (shape, params)
+            config = (
+                ("thinking", str((params.thinking or {}).get("type"))),
+                ("effort", str((params.output_config or {}).get("effort"))),
+            )
+            self._header = carried_over(
+                self._header, replace(shape or Header(), model=params.model, config=config)
+            )
+        settings: Events = [ev.HeaderSet(self._header or Header()), self._clues.limits()]
         return self._requests.sent(record.id or str(self._seq), Sent(self._time, settings))
 
     def _assistant(self, record: Record) -> Events:
@@ -234,7 +239,7 @@ class ClaudeCodeReader(Reader):
         """Without a logged request, the response is all that names the model."""
         if self._requests or not model or (self._header and model.startswith(self._header.model or "\0")):
             return []
-        self._header = replace(self._header or Header(), model=model)
+        self._header, self._asked = replace(self._header or Header(), model=model), None
         self._clues.answered(model)
         return [ev.HeaderSet(self._header), self._clues.limits()]
 
@@ -269,7 +274,7 @@ class ClaudeCodeReader(Reader):
         trigger: Trigger = (
             "manual" if about.trigger == "manual" else "overflow" if self._refused else "pressure"
         )
-        self._summary_logged = False
+        self._summary_logged = self._refused = False
         return [*events, ev.Cleared(trigger, self._chain.compact(about))]
 
 

@@ -120,7 +120,7 @@ class Record(Struct, rename="camel"):
     is_compact_summary: bool = False
     request_ref: str | None = None
     is_api_error_message: bool = False
-    api_error_status: int | None = None
+    api_error_status: Count | None = None
     # attachment
     attachment: Attachment | None = None
     rendered: tuple[Rendered, ...] | None = None

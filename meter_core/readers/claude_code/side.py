@@ -1,4 +1,7 @@
-"""The side file, which alone has the usage of summary calls. Its calls join the log by their time."""
+"""The side file, which alone has the usage of summary calls.
+
+A call joins the log at the time it was sent: its answer can be stamped later than the compaction.
+"""
 
 from collections import deque
 
@@ -10,9 +13,9 @@ from .records import RECORD
 
 class SideCalls:
     def __init__(self) -> None:
-        self._calls: deque[tuple[int, list[ev.Event]]] = deque()
-        self._sent: tuple[int | None, str | None] = (None, None)
-        self._logged = 0  # The time of the log's latest record.
+        self._events: deque[tuple[int, ev.Event]] = deque()
+        self._sent: tuple[int | None, str | None] = (None, None)  # The time and model of the last call.
+        self._logged = -1  # The time of the log's latest record.
         self._ahead = 0  # The time of a call that was placed before the log had got that far.
         self.out_of_order = False
 
@@ -21,33 +24,38 @@ class SideCalls:
         about, time = record.attachment, epoch_ms(record.timestamp)
         if about is None or about.type != "model_call":
             return
-        if about.sent:
+        is_summary = about.source == "compact"
+        if about.sent and is_summary:
             self._sent = (time, about.sent.model)
-        if about.came is None:
-            return
-        usage = about.came.usage.read() if about.came.usage else None
-        events: list[ev.Event] = []
-        if about.source == "compact":
-            result = ev.SummarySettled("ok" if usage else "error", usage, model=self._sent[1], ended=time)
-            events = [ev.SummaryStarted(sent=self._sent[0]), result]
-        elif usage:
-            events = [ev.Delegated(record.uuid or str(time), usage)]
-        self.out_of_order |= (time or 0) <= self._logged != 0
-        self._calls.append((time or 0, events))
+            self._queue(time, ev.SummaryStarted(sent=time))
+        if about.came:
+            usage = about.came.usage.read() if about.came.usage else None
+            if is_summary:
+                (sent, model), self._sent = self._sent, (None, None)
+                self._queue(
+                    sent or time,
+                    ev.SummarySettled("ok" if usage else "error", usage, model=model, ended=time),
+                )
+            elif usage:
+                self._queue(time, ev.Delegated(record.uuid or str(time), usage))
 
     def until(self, time: int) -> list[ev.Event]:
-        """The calls that ended by the time of a record in the log."""
+        """What goes before a record of the log with this time."""
         self._logged = max(self._logged, time)
         self.out_of_order |= time < self._ahead
         self._ahead = 0
-        events: list[ev.Event] = []
-        while self._calls and self._calls[0][0] <= time:
-            events += self._calls.popleft()[1]
+        events = []
+        while self._events and self._events[0][0] <= time:
+            events.append(self._events.popleft()[1])
         return events
 
     def rest(self) -> list[ev.Event]:
-        events: list[ev.Event] = []
-        while self._calls:
-            self._ahead, more = self._calls.popleft()
-            events += more
+        events = []
+        while self._events:
+            self._ahead, event = self._events.popleft()
+            events.append(event)
         return events
+
+    def _queue(self, time: int | None, event: ev.Event) -> None:
+        self.out_of_order |= (time or 0) <= self._logged
+        self._events.append((time or 0, event))

@@ -1,6 +1,7 @@
 """Claude Code's responses state no window, so it is pieced together from clues."""
 
 import re
+from functools import lru_cache
 
 from ...events import LimitsSet
 
@@ -44,16 +45,21 @@ class WindowClues:
         return found is not None
 
     def limits(self) -> LimitsSet:
-        family = re.sub(r"-\d{8}$", "", self._model)
-        auto_window = _AUTO_COMPACT_WINDOWS.get(family)
-        window = WIDE if self._wide else _PLAIN_WINDOWS.get(family)
-        if self._wide is None and family == "claude-sonnet-4-6":
-            window = None  # It comes in both sizes, and nothing says which this is.
-        if self._shown and (auto_window or self._shown not in (NARROW, WIDE)):
-            auto_window = self._shown
-        elif self._shown:
-            window = self._shown
-        if not self.logs_requests:
-            auto_window = auto_window or window
-        windows = (window, WIDE) if window == NARROW else (window,) if window else ()
-        return LimitsSet(windows, auto_window - RESERVE if auto_window and auto_window > RESERVE else None)
+        return _limits(self._model, self._wide, self._shown, self.logs_requests)
+
+
+@lru_cache(maxsize=16)
+def _limits(model: str, wide: bool | None, shown: int | None, current: bool) -> LimitsSet:
+    family = re.sub(r"-\d{8}$", "", model)
+    auto_window = _AUTO_COMPACT_WINDOWS.get(family)
+    window = WIDE if wide else _PLAIN_WINDOWS.get(family)
+    if wide is None and family == "claude-sonnet-4-6":
+        window = None  # It comes in both sizes, and nothing says which this is.
+    if shown and (auto_window or shown not in (NARROW, WIDE)):
+        auto_window = shown
+    elif shown:
+        window = shown
+    if not current:
+        auto_window = auto_window or window
+    windows = (window, WIDE) if window == NARROW else (window,) if window else ()
+    return LimitsSet(windows, auto_window - RESERVE if auto_window and auto_window > RESERVE else None)

@@ -161,7 +161,7 @@ class DshReader(Reader):
         usage, chunks, key = data.usage, data.stream, None
         if self._version < 2:
             seqs = event.source_event_seqs
-            chunks = None if seqs is None else list(self._chunks.named(seqs))
+            chunks = None if seqs is None else self._chunks.named(seqs)
             key = self._finished if self._finished and self._finished[0] == step else None
         stream = assemble(chunks or [])
         if usage and self._header and chunks is not None and stream.blocks != message.content:

@@ -1,7 +1,7 @@
 """A reply as the provider streamed it, which is what the anchor prices."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -78,15 +78,15 @@ class ChunkLog:
     """In formats 0 and 1 chunks are events of their own. This holds those of the latest step."""
 
     def __init__(self) -> None:
-        self._step = (0, 0)
+        self._turn = self._step = 0
         self._rows: dict[int, tuple[int, Streamed]] = {}
 
     def add(self, seq: int, count: int, item: Streamed) -> None:
-        if (item.turn, item.step) != self._step:
-            self._step, self._rows = (item.turn, item.step), {}
+        if item.step != self._step or item.turn != self._turn:
+            self._turn, self._step, self._rows = item.turn, item.step, {}
         self._rows[seq] = (count, item)
 
-    def named(self, seqs: Iterable[int | tuple[int, int]]) -> Iterator[Streamed]:
+    def named(self, seqs: Iterable[int | tuple[int, int]]) -> list[Streamed]:
         """The chunks at these seqs and inclusive ranges of seqs."""
         starts: list[int] = []
         ends: list[int] = []
@@ -101,11 +101,15 @@ class ChunkLog:
             at = bisect_right(starts, first)
             return at > 0 and last <= ends[at - 1]
 
+        if self._rows and covered(min(self._rows), (last := max(self._rows)) + self._rows[last][0] - 1):
+            return [item for _, item in self._rows.values()]
+        named = []
         for seq, (count, item) in self._rows.items():
             if covered(seq, seq + count - 1):
-                yield item
+                named.append(item)
             elif count > 1:
                 picked = [text for at, text in enumerate(members(item), seq) if covered(at, at)]
                 if picked:
                     raw = Raw(msgspec.json.encode(picked))
-                    yield replace(item, texts=raw, args=raw)
+                    named.append(replace(item, texts=raw, args=raw))
+        return named
