@@ -14,12 +14,12 @@ from ..logs.lines import lines_from, start_of
 from ..options import NEWEST_DSH_FORMAT, Options
 from ..readers import NOT_A_LOG, OPENING_LINES, reader_for, recognise
 from ..readers.base import BAD_RECORD, Reader
+from ..roots import home_of
 from ..values import Identity, Source
 from .base import Home, Listing
 from .claude_code import ClaudeCodeHome
 from .codex import CodexHome
 from .dsh import DshHome
-from .roots import home_of
 
 HOMES: dict[str, Home] = {home.agent: home for home in (DshHome(), ClaudeCodeHome(), CodexHome())}
 _HEAD_LINES = 200  # Claude Code names the working folder only in its first message.

@@ -14,6 +14,8 @@ from . import limits
 if TYPE_CHECKING:
     from zipfile import ZipFile
 
+_CAPPED_METHODS = (0, 8)  # Stored and deflated. zipfile puts no cap on what the others expand to.
+
 Read = Callable[[int, int], bytes]  # Takes an offset and a size.
 
 
@@ -33,7 +35,10 @@ def reading(source: Source) -> Iterator[Read]:
         yield lambda offset, size: _read(source, offset, size)
         return
     with _archive(source) as archive:
-        if archive.getinfo(source.member).file_size > limits.ZIP_MEMBER_BYTES:
+        about = archive.getinfo(source.member)
+        if about.compress_type not in _CAPPED_METHODS:
+            raise LogError(f"{source} is not stored or deflated, as in an export; unzip it first")
+        if about.file_size > limits.ZIP_MEMBER_BYTES:
             raise LogError(f"{source} is over the limit of {limits.ZIP_MEMBER_BYTES // limits.MIB} MiB")
         with archive.open(source.member) as member:
 
@@ -74,7 +79,16 @@ def _archive(source: Source) -> Iterator["ZipFile"]:
     try:
         with zipfile.ZipFile(source.path) as archive:
             yield archive
-    except (OSError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except (
+        OSError,
+        EOFError,
+        KeyError,
+        ValueError,
+        OverflowError,
+        RuntimeError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
         raise _unreadable(source, error) from error
 
 

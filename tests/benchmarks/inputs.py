@@ -161,11 +161,11 @@ def codex_log(home, steps):
 
 def many_sessions(home, count):
     for number in range(count):
-        log = dsh.DshLog(id=f"session-{number:016x}", cwd=f"/work/project{number % 50}").opened()
+        log = dsh.DshLog(id=f"session-{number:016x}", cwd=f"/srv/project{number % 50}").opened()
         log.add("session/title", {"title": f"Task {number}"})
         for step in range(5):
             log.step(dsh.usage(9000 + step), result=400)
-        log.write(log.path_in(home, f"--work-project{number % 50}--"))
+        log.write(log.path_in(home, f"--srv-project{number % 50}--"))
 
 
 MAKERS = {

@@ -1,12 +1,15 @@
 """What the fuzzer runs. Each target takes bytes, and raises if a promise is broken."""
 
+import io
 import json
 import tempfile
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import orjson
 
-from meter_core import Contents, LogError, Meter, Relatives, Session, Source, Till, Totals
+from meter_core import Contents, LogError, Meter, Relatives, Session, Source, Till, Totals, open_log
 from tests.support.generate import claude_session, codex_session, dsh_session
 from tests.support.log import frame
 from tui.commands import document, printout
@@ -50,11 +53,13 @@ def framing(data):
         path = Path(folder) / "log"
         cut = sum(data[-2:]) * len(data) // 511
         path.write_bytes(data[:cut])
-        live = Session(path)
+        live = Session(Source(str(path)))
         outcome(live)
         with path.open("ab") as file:
             file.write(data[cut:])
-        assert outcome(live) == outcome(Session(path))
+        assert outcome(live) == outcome(Session(Source(str(path))))
+        with suppress(LogError):
+            open_log(path)  # By its path, it may also be a ZIP.
 
 
 def records(data):
@@ -89,9 +94,15 @@ def seeds(name):
     for seed in range(20):
         if name == "framing":
             lines = dsh_session(seed, steps=1).lines()
-            yield b"".join(map(frame, lines) if seed % 4 else lines)
+            yield _zipped(lines) if seed % 7 == 1 else b"".join(map(frame, lines) if seed % 4 else lines)
         else:
             yield b"".join(sessions[name](seed).lines())
+
+
+def _zipped(lines):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("session.jsonl", b"".join(lines))
+    return buffer.getvalue()
 
 
 def restructure(data, random):

@@ -106,7 +106,7 @@ def test_what_the_agent_is_doing():
 
 def test_growth_what_was_added_and_timing():
     log = DshLog().opened()
-    log.step(usage(300), result=50, file_path="/work/shop/src/cart.py")
+    log.step(usage(300), result=50, file_path="/srv/shop/src/cart.py")
     log.step(usage(380, 30))
     attempt = log.snapshot().attempts[1]
     assert attempt.growth == 80

@@ -21,14 +21,14 @@ def use(id, name="Read", **input):
 class ClaudeLog(Log):
     """With `current`, it logs requests and their shape, as versions do since they began to."""
 
-    def __init__(self, id="claude-1", cwd="/work/shop", current=True, model="claude-opus-5-6", agent=None):
+    def __init__(self, id="claude-1", cwd="/srv/shop", current=True, model="claude-opus-5-6", agent=None):
         super().__init__()
         self.id, self.cwd, self.current, self.model, self.agent = id, cwd, current, model, agent
         self.last = self.ref = None
         self.count = 0
         self._shaped = False
 
-    def path_in(self, home, project="-work-shop"):
+    def path_in(self, home, project="-srv-shop"):
         folder = home / "projects" / project
         return (
             folder / self.id / "subagents" / f"agent-{self.agent}.jsonl"

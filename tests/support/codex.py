@@ -23,7 +23,7 @@ def message(role, text):
 class CodexLog(Log):
     """With `current`, it has ordinals and usage records; old versions have only `token_count`."""
 
-    def __init__(self, cwd="/work/shop", current=True, time=START, thread=None, ordinal=0, **meta):
+    def __init__(self, cwd="/srv/shop", current=True, time=START, thread=None, ordinal=0, **meta):
         super().__init__()
         self.current, self.time, self.ordinal = current, time, ordinal
         self.id = thread or uuid7(time)

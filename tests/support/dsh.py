@@ -40,7 +40,7 @@ def chunks(blocks, counts=None, finish="stop", failure=None):
 
 
 class DshLog(Log):
-    def __init__(self, version=4, id="session-1", cwd="/work/shop", **header):
+    def __init__(self, version=4, id="session-1", cwd="/srv/shop", **header):
         super().__init__()
         self.version, self.id, self.cwd = version, id, cwd
         self.seq = -1
@@ -50,7 +50,7 @@ class DshLog(Log):
         )
         self.records[0] |= header
 
-    def path_in(self, home, project="--work-shop--", compressed=True):
+    def path_in(self, home, project="--srv-shop--", compressed=True):
         name = "session" + f".v{self.version}" * bool(self.version) + ".jsonl" + ".zstd" * compressed
         return home / "sessions" / project / self.id / name
 

@@ -9,6 +9,7 @@ def dsh_family():
 
     def session(id, title, tokens, parent=None, copied=False, **header):
         log = DshLog(id=id, **({"parentSession": parent, "isSeeded": copied} if parent else {}), **header)
+        log.time += 5000 * bool(parent)
         log.opened(128_000, maxTokens=8192)
         if copied:
             log.step(usage(9000))

@@ -34,7 +34,9 @@ class Agent:
         self._results: dict[int, Json] = {}
         self._tools: dict[str, int] = {}
         self._cached: list[object] = []
-        self._record({"type": "session", "version": 4, "id": "demo", "createdAt": time, "cwd": "/work/shop"})
+        self._record(
+            {"type": "session", "version": 4, "id": "demo", "createdAt": time, "cwd": "/home/dev/shop"}
+        )
 
     def prose(self, tokens: int) -> str:
         lines = [" ".join(self.random.choices(_WORDS, k=11)) for _ in range(min(40, tokens // 16 + 1))]

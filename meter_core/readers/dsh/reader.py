@@ -13,10 +13,10 @@ import msgspec
 
 from ... import events as ev
 from ...errors import LogError
-from ...homes.roots import home_of
 from ...logs.json import decode
 from ...options import NEWEST_DSH_FORMAT, Options
 from ...pricing.estimate import OVERHEAD, block_tokens
+from ...roots import home_of
 from ...values import Failure, Header, Identity
 from ..base import Reader, carried_over
 from . import records as r
