@@ -13,12 +13,12 @@ from tui.demo.story import HISTORY_SECONDS, Story
 FOLDER = Path(__file__).parents[1] / "screenshots"
 WIDE, EARLY, LATE = (100, 30), HISTORY_SECONDS + 9.5, HISTORY_SECONDS + 21
 SHOTS = {
-    "attempts": (WIDE, EARLY, [], "dark"),
+    "attempts": ((104, 35), HISTORY_SECONDS + 13.2, [], "dark"),
     "wide": ((150, 40), LATE, [], "dark"),
     "contents": (WIDE, EARLY, ["2"], "dark"),
     "turns": ((100, 20), LATE, ["3"], "dark"),
     "events": ((100, 20), LATE, ["4"], "dark"),
-    "details": ((100, 24), EARLY, [*["up"] * 5, "enter"], "dark"),
+    "details": ((100, 24), EARLY, [*["up"] * 6, "enter"], "dark"),
     "past": (WIDE, LATE, ["4", "up", "t"], "dark"),
     "family": ((100, 24), EARLY, ["5"], "dark"),
     "sessions": ((100, 12), EARLY, ["s"], "dark"),

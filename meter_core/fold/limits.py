@@ -23,6 +23,11 @@ class Limits(Struct, frozen=True):
     compact_at: int | None = None
     compact_at_source: MarkSource | None = None
 
+    @property
+    def ceiling(self) -> int | None:
+        """The mark or the window, whichever is reached first."""
+        return min(filter(None, (self.compact_at, self.window)), default=None)
+
     def resolved(self, options: Options, listed: int | None) -> "Limits":
         """With the caller's options before the log's word, and the catalogue's after it."""
         window, window_source = self.window, self.window_source

@@ -4,7 +4,7 @@ import os
 import sys
 import tempfile
 
-from . import commands, inputs, screen
+from . import commands, inputs, memory, screen
 
 LOGS = [name for name in inputs.MAKERS if "sessions" not in name]
 SIZES = ["small", "long", "ten times"]
@@ -17,6 +17,7 @@ TABLES = {
     "commands": lambda: commands.others(SIZES),
     "sessions": lambda: screen.listing("5,000 sessions"),
 }
+ON_REQUEST = {"soak": memory.soak, "large": memory.large}
 
 if not commands.TOKSCALE:
     print("tokscale is not on PATH or in $TOKSCALE, so it is skipped.\n")
@@ -25,7 +26,7 @@ if not inputs.RECORDED.exists():
 with tempfile.TemporaryDirectory() as empty:
     os.environ |= dict.fromkeys(("HOME", "DSH_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"), empty)
     for name in sys.argv[1:] or TABLES:
-        for number, row in enumerate(TABLES[name]()):
+        for number, row in enumerate((TABLES | ON_REQUEST)[name]()):
             print(
                 "| " + " | ".join(row) + " |" + ("\n|---" + "|--:" * (len(row) - 1) + "|") * (number == 0),
                 flush=True,

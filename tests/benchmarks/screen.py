@@ -80,8 +80,12 @@ def watching(name, size=(80, 24)):
             yield terminal, writer
 
 
-def _status(terminal, field):
-    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{terminal.process.pid}/status").read_text())[1])
+def memory(terminal, field):
+    """In MB."""
+    return (
+        int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{terminal.process.pid}/status").read_text())[1])
+        / 1024
+    )
 
 
 def idle_cpu(terminal, seconds=10):
@@ -117,12 +121,12 @@ def launching(names):
     yield "Watching", "first frame", "first figures", "peak memory", "idle CPU"
     for name in names:
         with watching(name) as (terminal, _):
-            memory = f"{_status(terminal, 'VmHWM') / 1024:.0f} MB"
+            peak = f"{memory(terminal, 'VmHWM'):.0f} MB"
             yield (
                 name,
                 f"{terminal.first_frame:.2f} s",
                 f"{terminal.first_figures:.2f} s",
-                memory,
+                peak,
                 idle_cpu(terminal),
             )
 

@@ -18,7 +18,7 @@ SIZES = pytest.mark.parametrize("size", [(80, 24), (40, 12), (200, 50)], ids=["8
 def normal(steps=9, window=200_000, **header):
     log = DshLog().opened(window, tools=[tool("read", 6000), tool("bash", 9000)], maxTokens=8192, **header)
     log.add("session/title", {"title": "Fix cart rounding"})
-    log.prompt, log.results = 4000, []
+    log.prompt, log.cached, log.results = 4000, 0, []
     for _ in range(steps):
         grow(log)
     return log
@@ -27,7 +27,8 @@ def normal(steps=9, window=200_000, **header):
 def grow(log, cached=None):
     step = len(log.results)
     size = 3000 + 700 * (step % 5)
-    read = max(0, log.prompt - 6000) if cached is None else cached
+    read = log.cached if cached is None else cached
+    log.cached = log.prompt
     log.time += 1500
     log.results.append(
         log.step(
@@ -50,7 +51,7 @@ def retrying():
 
 
 def compacted():
-    log = normal(26)
+    log = normal(27)
     log.prune(log.results[0], 3004)
     log.summary(log.results[1], log.results[22], 96_000, usage(9000, 800, 110_000), keep=800)
     return log

@@ -73,7 +73,7 @@ def _default(snapshot: Snapshot) -> str:
 def _fields(snapshot: Snapshot, color: str) -> dict[str, Callable[[], str]]:
     gauge, limits = snapshot.gauge, snapshot.limits()
     window, mark = limits.window, limits.compact_at
-    code, name = _COLORS[formats.heat(gauge.tokens, mark or window)]
+    code, name = _COLORS[formats.heat(gauge.tokens, limits.ceiling)]
 
     def hot(text: str) -> str:
         if color == "tmux":

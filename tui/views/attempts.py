@@ -11,9 +11,9 @@ from .sheet import Cell, Column, Sheet
 _RESULTS: dict[str, Piece] = {
     "ok": ("✓", "good"),
     "running": ("… running", "accent"),
-    "max-tokens": ("✓ cut", "warn"),
+    "max-tokens": ("✓ max out", "warn"),
     "aborted": ("⊘ aborted", "warn"),
-    "interrupted": ("✗ crashed", "bad"),
+    "interrupted": ("✗ cut off", "bad"),
 }
 _OWN_WORDS = ("reply", "reasoning", "call")
 

@@ -31,7 +31,7 @@ def mark_cell(limits: Limits, width: int) -> int | None:
 def gauge_bar(tokens: int, limits: Limits, width: int, mono: bool) -> Line:
     if not limits.window:
         return [("╌" * width, "faint")]
-    heat, mark = formats.heat(tokens, limits.compact_at or limits.window), mark_cell(limits, width)
+    heat, mark = formats.heat(tokens, limits.ceiling), mark_cell(limits, width)
     whole, eighths = divmod(min(8 * width, max(tokens > 0, 8 * width * tokens // limits.window)), 8)
     track: list[Piece] = [
         ("░", "faint") if mono else (" ", "on_track" if mark is None or at <= mark else "on_reserve")
@@ -50,7 +50,7 @@ def small_gauge(tokens: int, limits: Limits, width: int) -> Line:
     if not limits.window:
         return []
     filled = formats.bar(tokens / limits.window, width).count("█")
-    heat = formats.heat(tokens, limits.compact_at or limits.window)
+    heat = formats.heat(tokens, limits.ceiling)
     return [("━" * filled, heat), ("─" * (width - filled), "faint")]
 
 
@@ -96,7 +96,7 @@ def timeline(scene: Scene, width: int, height: int) -> list[Line]:
     count = len(attempts)
     if not count or width < 1:
         return [[] for _ in range(height)]
-    columns = min(width, count * min(3, max(1, width // count)))
+    columns = min(width, count * 4)
     peaks = []
     for column in range(columns):
         first = column * count // columns
@@ -110,7 +110,7 @@ def timeline(scene: Scene, width: int, height: int) -> list[Line]:
             for one in scene.snapshot.moments
             if one.kind == kind
         }
-    limit = limits.compact_at or limits.window
+    limit = limits.ceiling
     top, rows = max(1, *peaks), max(1, height - 1)
     here = None if scene.past is None else scene.past * columns // count
     lines = []

@@ -67,7 +67,7 @@ def _state(scene: Scene, brief: bool) -> Line:
     tool = (activity.tool or "").partition(" ")[0][:16]
     sign, style, words, word = {
         "idle": ("○", "dim", "idle", "idle"),
-        "waiting": ("●", "accent", "waiting on model", "model"),
+        "waiting": ("●", "accent", "waiting on model", "waiting"),
         "tool": ("●", "good", f"running {tool}", tool[:8]),
         "backoff": ("◌", "warn", "backing off", "retry"),
         "compacting": ("▼", "summary", "compacting", "compacting"),
@@ -77,7 +77,7 @@ def _state(scene: Scene, brief: bool) -> Line:
 
 def _context(scene: Scene, width: int) -> Line:
     gauge, limits = scene.gauge, scene.limits
-    heat = formats.heat(gauge.tokens, limits.compact_at or limits.window)
+    heat = formats.heat(gauge.tokens, limits.ceiling)
     tokens = ("~" * (not gauge.measured) + formats.full(gauge.tokens), "bold")
     basis: Line = [("measured" if gauge.measured else "estimated", "dim")]
     if scene.snapshot.problem_count:

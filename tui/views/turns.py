@@ -36,7 +36,7 @@ def turns_sheet(scene: Scene) -> Sheet[Turn]:
     till, attempts, turns = scene.till, scene.snapshot.attempts, scene.snapshot.turns
     columns: list[Column[Turn]] = [
         Column("turn", 4, lambda turn: str(turn.turn), right=False),
-        Column("at", 8, lambda turn: (formats.clock(turn.started, scene.zone), "dim"), 6, right=False),
+        Column("at", 8, lambda turn: (formats.clock(turn.started, scene.zone), "dim"), 7, right=False),
         Column(
             "ended", 11, lambda turn: _ENDINGS.get(turn.reason, (str(turn.reason), "warn")), 3, right=False
         ),
@@ -46,13 +46,13 @@ def turns_sheet(scene: Scene) -> Sheet[Turn]:
         Column("prompt", 7, count(lambda turn, _: turn.prompt_tokens)),
         Column("cached", 6, cached, 6),
         Column("out", 6, count(lambda _, usage: usage.output_tokens), 2),
-        Column("reasoning", 9, count(lambda _, usage: usage.reasoning_tokens), 7),
+        Column("reasoning", 9, count(lambda _, usage: usage.reasoning_tokens), 8),
         *(
             [Column[Turn]("list $", 8, lambda t: formats.cost(till.cost(attempts, t.attempts)), 4)]
             if till
             else []
         ),
-        Column("routes", 14, routes, 3, right=False, stretch=True, wish=24),
+        Column("routes", 14, routes, 3, right=False, stretch=True, wish=16),
     ]
     note = "≥ at least: the turn is running, or some usage is missing or inconsistent"
     return Sheet(

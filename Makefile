@@ -1,0 +1,59 @@
+PYTHON ?= python3
+BIN := .venv/bin
+LOGS ?= ../shared/logs
+SECONDS ?= 600
+# Tests get empty agent homes, so that they cannot see this machine's sessions.
+SCRATCH := $(CURDIR)/build/home
+ALONE := mkdir -p "$(SCRATCH)" && HOME="$(SCRATCH)" DSH_HOME= CLAUDE_CONFIG_DIR= CODEX_HOME=
+
+.PHONY: demo test lint test-real test-install conform accuracy bench soak fuzz snapshots screenshots
+
+demo: .venv/.app
+	@$(BIN)/ctxtop demo
+
+test: .venv/.dev
+	$(ALONE) $(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test-real: .venv/.dev .venv/.real
+	$(ALONE) $(BIN)/pytest -q tests/real/test_runtime.py
+
+test-install: .venv/.dev
+	$(BIN)/python -m tests.real.install
+
+conform: .venv/.dev
+	$(ALONE) $(BIN)/python -m tests.real.conform $(LOGS)
+	$(ALONE) LOGS=$(LOGS) $(BIN)/pytest -q tests/real/test_recordings.py
+
+accuracy: .venv/.dev
+	@$(ALONE) $(BIN)/python -m tests.real.accuracy $(LOGS)
+
+bench: .venv/.dev
+	@$(BIN)/python -m compileall -q meter_core tui
+	@$(ALONE) $(BIN)/python -m tests.benchmarks $(TABLES)
+
+soak: .venv/.dev
+	@$(ALONE) $(BIN)/python -m tests.benchmarks soak large
+
+fuzz: .venv/.dev .venv/.fuzz
+	for target in framing dsh claude-code codex; do $(ALONE) $(BIN)/python -m tests.fuzz $$target $(SECONDS) || exit; done
+
+snapshots: .venv/.dev
+	$(ALONE) $(BIN)/pytest -q tests/tui/test_snapshots.py --snapshot-update
+
+screenshots: .venv/.dev
+	$(ALONE) $(BIN)/python -m tests.screenshots
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ctxtop needs Python 3.11 or newer; try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+# An editable install is not compiled by pip, and start-up takes twice as long until it is.
+.venv/.%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q --disable-pip-version-check -e '.$(if $(filter app,$*),,[$*])'
+	@$(BIN)/python -m compileall -q meter_core tui
+	@touch $@
