@@ -6,13 +6,13 @@ from .fold.bill import Billed
 from .fold.history import Attempt, CacheMiss, Gauge, Moment
 from .fold.limits import Limits
 from .fold.projections import ContextBreakdown, ContextPressure
+from .fold.turns import Turn
 from .homes.base import Listing
 from .homes.index import Index, identify
 from .insights.contents import Carried, Contents, Group
 from .insights.forecast import Forecast, estimate_ratio, forecast
 from .insights.money import Cost, Till, cost_of, price_of
 from .insights.rounds import Round, round_of
-from .insights.turns import Turn
 from .meter import Meter
 from .options import OptionNames
 from .pricing.estimate import estimate_message

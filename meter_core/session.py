@@ -1,4 +1,4 @@
-"""A session on disk: its files, tailed into a meter."""
+"""A session on disk: its files, tailed into the fold."""
 
 import os
 import time
@@ -10,11 +10,11 @@ from .errors import LogError
 from .events import Copied, Event, Rewound
 from .homes.base import Layout, Segment
 from .homes.index import HOMES, Index, identify
+from .intake import Intake, StopReading, Until
 from .logs.files import status
 from .logs.lines import Batch, RewrittenError
 from .logs.tail import Tail
-from .meter import Meter, StopReading, Until
-from .options import OptionNames
+from .options import OptionNames, Options
 from .pace import Pace
 from .snapshot import Snapshot
 from .values import Problem, Source
@@ -24,7 +24,7 @@ class Session:
     """Reads nothing until `refresh`. After each refresh it equals a fresh read of the files."""
 
     def __init__(self, log: str | os.PathLike[str] | Source, **options: Unpack[OptionNames]) -> None:
-        self.meter = Meter(**options)
+        self._intake = Intake(Options(**options))
         self.source = log if isinstance(log, Source) else Index().find(log)
         self.on_record: Callable[[int, str], None] | None = None
         self.until: Until | None = None
@@ -44,8 +44,13 @@ class Session:
         """The file that is being written. It changes when the agent migrates or rewinds the session."""
         return self._tail.source
 
+    @property
+    def recognised(self) -> bool:
+        """Whether a record has been read, and so whose log it is."""
+        return self._intake.reader is not None
+
     def snapshot(self) -> Snapshot:
-        return self.meter.snapshot()
+        return self._intake.snapshot()
 
     def refresh(self) -> Snapshot:
         """Reads what is new. If that raises LogError, `snapshot` still has all that was read."""
@@ -55,13 +60,11 @@ class Session:
 
     def follow(self, interval: float = 0.05) -> Iterator[Snapshot]:
         """Yields a snapshot now, and another after each change, for ever."""
-        seen = None
+        yield self.refresh()
         while True:
-            changed = sum(1 for _ in self.read())
-            if changed or seen is not self.meter:
-                seen = self.meter
-                yield self.snapshot()
             time.sleep(interval)
+            if list(self.read()):
+                yield self.snapshot()
 
     def read(self) -> Iterator[float]:
         """Reads what is new in steps of a few milliseconds, yielding the share of the file that is done."""
@@ -86,20 +89,20 @@ class Session:
             if layout != self._layout:
                 yield from self._start(layout)
         if self._side and os.path.exists(self._side.source.path):  # noqa: PTH110 (polled)
-            yield from self._drain(self._side, self.meter.take_side)
+            yield from self._drain(self._side, self._intake.take_side)
         elif self._side and self._side.size:
             raise RewrittenError
-        yield from self._drain(self._tail, self.meter.take)
+        yield from self._drain(self._tail, self._intake.take)
         if self._refusal:
             raise self._refusal
         if not self._stopped:
-            self.meter.flush()
-        if self.meter.reader and self.meter.reader.out_of_order:
+            self._intake.flush()
+        if self._intake.reader and self._intake.reader.out_of_order:
             raise RewrittenError
 
     def _lay_out(self) -> Layout:
         if self._layout is None or (
-            self._agent is None and (self.meter.reader or status(self.source).st_size != self._tail.size)
+            self._agent is None and (self._intake.reader or status(self.source).st_size != self._tail.size)
         ):
             # A file that is gone may have been replaced by a compressed or migrated one.
             if self._agent and not os.path.exists(self.source.path):  # noqa: PTH110
@@ -118,8 +121,8 @@ class Session:
     def _restart(self, layout: Layout) -> None:
         options = self._options.copy()
         options["home"] = options.get("home") or layout.home
-        self.meter = Meter(**options)
-        self.meter.on_record, self.meter.until = self.on_record, self.until
+        self._intake = Intake(Options(**options))
+        self._intake.on_record, self._intake.until = self.on_record, self.until
         self._tail = Tail(layout.segments[-1].source)
         self._side = Tail(layout.side) if layout.side else None
         self._refusal, self._stopped = None, False
@@ -129,7 +132,7 @@ class Session:
         self._layout = None
         self._restart(layout)
         if layout.missing:
-            self.meter.report(Problem(layout.missing, layout.segments[-1].source))
+            self._intake.report(Problem(layout.missing, layout.segments[-1].source))
         starts: list[int] = []
         copying = False
         for segment in layout.segments:
@@ -137,22 +140,22 @@ class Session:
             copying = segment.inherited
             if (
                 segment.base
-                and (seq := starts[segment.base[0]] + segment.base[1] - 1) < self.meter.revision - 1
+                and (seq := starts[segment.base[0]] + segment.base[1] - 1) < self._intake.revision - 1
             ):
                 events.append(Rewound(seq))
-            starts.append(self.meter.revision)
-            self.meter.begin_file(*events)
+            starts.append(self._intake.revision)
+            self._intake.begin_file(*events)
             if segment is not layout.segments[-1]:
                 yield from self._drain_up_to(segment)
         self._layout = layout
         yield 0.0
 
     def _drain_up_to(self, segment: Segment) -> Iterator[float]:
-        end = maxsize if segment.stop is None else self.meter.revision + segment.stop
-        self.meter.until = lambda seq, time: seq >= end or bool(self.until and self.until(seq, time))
-        yield from self._drain(Tail(segment.source), self.meter.take)
-        self.meter.until = self.until
-        self._stopped &= self.meter.revision < end
+        end = maxsize if segment.stop is None else self._intake.revision + segment.stop
+        self._intake.until = lambda seq, time: seq >= end or bool(self.until and self.until(seq, time))
+        yield from self._drain(Tail(segment.source), self._intake.take)
+        self._intake.until = self.until
+        self._stopped &= self._intake.revision < end
 
     def _drain(self, tail: Tail, take: Callable[..., None]) -> Iterator[float]:
         if self._stopped or self._refusal:
@@ -170,7 +173,7 @@ class Session:
     def _took(self, batch: Batch | Problem, take: Callable[..., None]) -> bool:
         try:
             if isinstance(batch, Problem):
-                self.meter.report(batch)
+                self._intake.report(batch)
             else:
                 take(batch.lines, batch.span, batch.first)
         except StopReading:
@@ -187,12 +190,13 @@ def open_log(
     session = Session(log, **options)
     if at is not None:
         session.until = lambda seq, _: seq > at
+    return read_once(session)
+
+
+def read_once(session: Session) -> Snapshot:
+    """A log with nothing in it is an error here, since nothing more will come."""
     snapshot = session.refresh()
-    if session.meter.reader is None:
-        raise LogError(nothing_in(session.source, snapshot))
+    if not session.recognised:
+        why = f" ({snapshot.problems[0]})" if snapshot.problems else ""
+        raise LogError(f"{session.source} holds no complete record{why}")
     return snapshot
-
-
-def nothing_in(source: Source, snapshot: Snapshot) -> str:
-    why = f" ({snapshot.problems[0]})" if snapshot.problems else ""
-    return f"{source} holds no complete record{why}"

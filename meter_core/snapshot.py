@@ -12,7 +12,7 @@ from .fold.history import Attempt, Gauge, Moment, TurnSpan
 from .fold.limits import Limits
 from .fold.projections import ContextBreakdown, ContextPressure
 from .fold.surface import Nodes
-from .insights.turns import Turns
+from .fold.turns import Turns
 from .options import Options
 from .pricing.attachments import priced
 from .pricing.catalogue import catalogue_window
@@ -129,42 +129,43 @@ class Snapshot(Struct, frozen=True):
 
 
 def take_snapshot(fold: Fold, options: Options, problems: Rows[Problem], problem_count: int) -> Snapshot:
-    gauge, window = fold.gauge(fold.now), fold.window
+    state = fold.state
+    gauge, window = state.gauge(state.clock.now), state.window
     return Snapshot(
         fold.identity,
-        fold.seq + 1,
+        state.clock.seq + 1,
         gauge,
-        window.surface.view(fold.now),
-        fold.projections.token_usage,
-        fold.attempts.billed(),
-        fold.attempts.view(gauge),
-        fold.moments.rows.view(),
-        fold.moments.steps,
+        window.surface.view(state.clock.now),
+        state.projections.token_usage,
+        state.attempts.billed(),
+        state.attempts.view(gauge),
+        state.moments.rows.view(),
+        state.moments.steps,
         _activity(fold),
         problems,
         problem_count,
         options,
-        fold.attempts.turns.view(),
-        Weighing(window.anchor, window.surface.tokens, fold.exact, window.overhead),
-        fold.projections.since_sample,
+        state.attempts.turns.view(),
+        Weighing(window.anchor, window.surface.tokens, state.exact, window.overhead),
+        state.projections.since_sample,
     )
 
 
 def _activity(fold: Fold) -> Activity:
-    attempts = fold.attempts
+    attempts, since, backoff = fold.state.attempts, fold.state.clock.last_time, fold.requests.backoff_until
     if attempts.summary:
         return Activity("compacting", attempts.summary.started)
     if attempts.request:
         return Activity("waiting", attempts.request.started)
     if attempts.turn is None:
-        return Activity("idle", fold.changed_at)
-    if fold.backoff_until is not None:
-        return Activity("backoff", fold.changed_at, until=fold.backoff_until)
-    # A call with no result after it is still running. No step has more calls than are looked at here.
+        return Activity("idle", since)
+    if backoff is not None:
+        return Activity("backoff", since, until=backoff)
+    # A call with no result after it is still running.
     running: list[str] = []
-    for part in (part for node in attempts.added[-256:] for part in node.parts):
+    for part in (part for node in attempts.lately_added() for part in node.parts):
         if part.kind == "call":
             running.append(part.label)
         elif part.kind == "result" and part.label in running:
             running.remove(part.label)
-    return Activity("tool", fold.changed_at, running[0]) if running else Activity("waiting", fold.changed_at)
+    return Activity("tool", since, running[0]) if running else Activity("waiting", since)

@@ -58,6 +58,7 @@ class Totals(Struct, frozen=True, gc=False, rename="camel"):
         return self.prompt + self.output_tokens
 
 
+@final
 class Failure(Struct, frozen=True):
     code: str | None = None
     status: Annotated[int, Meta(ge=0, le=999)] | None = None

@@ -19,8 +19,10 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 # A part may import only what is before it.
 LAYERS = {
-    "meter_core": "errors values rows pace roots events logs pricing options readers fold insights snapshot homes meter session family text __init__",
-    "tui": "__init__ safe arguments formats demo live views theme widgets screens app commands cli __main__",
+    "meter_core": """errors values rows pace roots events logs pricing options readers fold snapshot insights
+        homes intake meter session family text __init__""",
+    "tui": """__init__ safe arguments parser formats demo live views watching theme widgets screens app
+        commands cli __main__""",
 }
 FORBIDDEN = {
     "meter_core": {"tui", "textual", "rich", "watchfiles", "socket"},

@@ -5,6 +5,8 @@ row when it settles. One that is still open when its step ends was cancelled or 
 which the end of the turn tells apart.
 """
 
+from itertools import islice
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -15,7 +17,7 @@ from .bill import Bill, Billed
 from .cache import CacheWatch
 from .history import Attempt, Gauge, TurnSpan
 
-ADDED_SHOWN = 256  # Of the nodes added since the last request, in a row that is not yet settled.
+ADDED_SHOWN = 256  # A snapshot looks at no more of the nodes added since the last request.
 
 
 class Request(Struct):
@@ -38,7 +40,7 @@ class Attempts:
         self.step: Step | None = None
         self.request: Request | None = None
         self.summary: Request | None = None
-        self.added: list[Node] = []
+        self.added: dict[int, Node] = {}  # Since the last request, by seq.
         self.cache = CacheWatch()
         self.previous: Attempt | None = None  # The last reply that had usage.
         self.turn: int | None = None  # The open one.
@@ -46,12 +48,12 @@ class Attempts:
         self._count = 0  # Of attempts at the open step.
         self._copied = (0, 0)  # How many rows and turns are known to be inherited.
 
-    def start_turn(self, turn: int, time: int | None, first: int) -> None:
+    def start_turn(self, turn: int, time: int | None) -> None:
         if self.turns.count and self.turns[-1].turn == turn:
             self.turns[-1] = replace(self.turns[-1], end=None, ended=None, reason=None)
         else:
             self.end_turn("interrupted", None)
-            self.turns.append(TurnSpan(turn, first, time, self.copying))
+            self.turns.append(TurnSpan(turn, self.rows.count, time, self.copying))
         self.turn = turn
 
     def end_turn(self, reason: str, time: int | None) -> None:
@@ -118,7 +120,8 @@ class Attempts:
             self._before_previous, self.previous = previous, row
             self.cache.changes.clear()
         elif event.outcome != "ok":
-            self.added[:0] = request.added  # The next attempt is the one that shows their size.
+            # The next attempt is the one that shows their size.
+            self.added = {node.seq: node for node in request.added} | self.added
         return row
 
     def settle_summary(self, event: SummarySettled, gauge: Gauge, time: int | None) -> Attempt:
@@ -164,6 +167,19 @@ class Attempts:
         self._copied = (self.rows.count, self.turns.count)
         self.copying = more
 
+    def last_failure(self) -> Failure | None:
+        """Why the open step's last request for a reply failed, if it did."""
+        for index in range(self.rows.count - 1, -1, -1):
+            row = self.rows[index]
+            if self.step is None or (row.turn, row.step) != self.step:
+                break
+            if row.kind == "reply":
+                return (row.failure or Failure()) if row.outcome == "error" else None
+        return None
+
+    def lately_added(self) -> tuple[Node, ...]:
+        return tuple(islice(reversed(self.added.values()), ADDED_SHOWN))[::-1]
+
     def view(self, gauge: Gauge) -> Rows[Attempt]:
         """The rows, and after them whatever is in flight."""
         flying = ((self.request, False), (self.summary, True))
@@ -180,7 +196,7 @@ class Attempts:
             "running",
             self.copying,
             gauge,
-            request.added if request.gauge or summary else tuple(self.added[-ADDED_SHOWN:]),
+            request.added if request.gauge or summary else self.lately_added(),
             gauge.header.provider if gauge.header else None,
             gauge.header.model if gauge.header else None,
             request.started,

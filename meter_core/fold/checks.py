@@ -1,16 +1,16 @@
 """What a record must keep to. It is checked before anything changes, so it fails the same way every time."""
 
 from ..events import Entry, Message, Settled, Step, StepEnded, StepStarted
-from .fold import Fold
+from .state import State
 
 
-def fault(fold: Fold, entry: Entry) -> str | None:
-    if not fold.exact:
+def fault(state: State, entry: Entry) -> str | None:
+    if not state.exact:
         return None  # The steps of other logs are numbered by their reader, and they replace no ranges.
-    step = fold.attempts.step
+    step = state.attempts.step
     for event in entry.events:
         if type(event) is Message:
-            if event.replaces is not None and (found := _range_fault(fold, event.replaces, entry.seq)):
+            if event.replaces is not None and (found := _range_fault(state, event.replaces, entry.seq)):
                 return found
         elif type(event) is StepStarted:
             if step is not None:
@@ -23,11 +23,11 @@ def fault(fold: Fold, entry: Entry) -> str | None:
     return None
 
 
-def _range_fault(fold: Fold, replaces: tuple[int, int], seq: int) -> str | None:
+def _range_fault(state: State, replaces: tuple[int, int], seq: int) -> str | None:
     start, end = replaces
-    if not fold.window.surface.holds(start, end):
+    if not state.window.surface.holds(start, end):
         return f"the range {start}–{end} to replace is reversed or not in the window"
-    shadow = fold.projections.shadow_for(seq)
+    shadow = state.projections.shadow_for(seq)
     if shadow and shadow.replaces != replaces:
         return f"the range {start}–{end} to replace is not the one just compacted"
     return None

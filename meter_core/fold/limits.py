@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ..options import Options
+from ..values import Trigger
 
 WindowSource = Literal["option", "log", "catalogue"]
 MarkSource = Literal["option", "default", "observed"]
@@ -47,12 +48,13 @@ class LimitsTracker:
     def __init__(self, exact: bool) -> None:
         self.limits = Limits()
         self.peak_prompt = 0
+        self.compacting: Trigger | None = None  # Since the last request.
         self._exact = exact
         self._windows: tuple[int, ...] = ()
         self._default: int | None = None
         self._passed = 0
         self._fired: int | None = None
-        self._before_pass: tuple[int, int | None] = (0, None)
+        self._before_step: tuple[int, int | None] = (0, None)
 
     def set(self, windows: tuple[int, ...], default: int | None) -> None:
         if (windows, default) != (self._windows, self._default):
@@ -70,9 +72,10 @@ class LimitsTracker:
             if self.limits.window and tokens > self.limits.window:
                 self._update()
 
-    def passed(self, tokens: int) -> None:
-        self._before_pass = (self._passed, self._fired)
-        if tokens > self._passed:
+    def step_began(self, tokens: int) -> None:
+        compacted, self.compacting = self.compacting, None
+        self._before_step = (self._passed, self._fired)
+        if tokens > self._passed and not compacted:
             self._passed = tokens
             mark = self.limits.compact_at
             if mark and tokens >= mark:
@@ -80,11 +83,15 @@ class LimitsTracker:
                     self._fired = None
                 self._update()
 
-    def take_back_pass(self) -> None:
-        self._passed, self._fired = self._before_pass
+    def take_back_step(self) -> None:
+        """The last step turns out to have been a summary call."""
+        self._passed, self._fired = self._before_step
         self._update()
 
-    def fired(self, tokens: int) -> None:
+    def compaction_began(self, trigger: Trigger, tokens: int) -> None:
+        earlier, self.compacting = self.compacting, trigger
+        if trigger != "pressure" or earlier == "pressure":
+            return  # Only a round's first size tells of the threshold: the later ones are already cut.
         if tokens <= self._passed - self._slack(tokens):
             self._passed = 0
         self._fired = max(1, min(tokens, self._fired or tokens))

@@ -7,25 +7,37 @@ from msgspec.structs import replace
 from ..rows import RowsBuilder
 from ..values import Trigger
 from .attempts import Attempts
-from .history import Moment, MomentKind
+from .clock import Clock
+from .history import Attempt, Moment, MomentKind
 
 
 class Moments:
-    def __init__(self, attempts: Attempts) -> None:
+    def __init__(self, clock: Clock, attempts: Attempts) -> None:
         self.rows = RowsBuilder[Moment]()
         self.steps = 0
+        self._clock = clock
         self._attempts = attempts
         self._round: int | None = None  # The index of the last prune or summary.
         self._copied = 0
 
-    def note(self, kind: MomentKind, seq: int, time: int | None, detail: str, back: int = 0) -> None:
-        """`back` is 1 for a moment that belongs to the attempt that has just settled."""
-        attempt = self._attempts.rows.count - back
-        self.rows.append(Moment(kind, seq, time, attempt, self.steps, detail, self._attempts.copying))
+    def note(self, kind: MomentKind, detail: str) -> None:
+        clock, attempts = self._clock, self._attempts
+        self.rows.append(
+            Moment(kind, clock.seq, clock.time, attempts.rows.count, self.steps, detail, attempts.copying)
+        )
 
-    def compact(
-        self, kind: Literal["prune", "summary"], trigger: Trigger, before: int, seq: int, time: int | None
-    ) -> Moment:
+    def note_outcome(self, row: Attempt) -> None:
+        """The miss or failure of the attempt that has just settled."""
+        seq, time = (self._clock.seq, row.ended) if row.ended else (row.gauge.seq, row.started)
+        moment = Moment("miss", seq, time, self._attempts.rows.count - 1, self.steps, "", row.inherited)
+        if row.cache_miss:
+            self.rows.append(replace(moment, detail=row.cache_miss.detail))
+        if row.outcome == "error":
+            self.rows.append(
+                replace(moment, kind="failure", detail=(row.failure and row.failure.message) or "")
+            )
+
+    def compact(self, kind: Literal["prune", "summary"], trigger: Trigger, before: int) -> Moment:
         if self._round is not None:
             last = self.rows[self._round]
             if kind == last.kind == "prune" and last.attempt == self._attempts.rows.count:
@@ -33,7 +45,7 @@ class Moments:
                 return last
             self.rows[self._round] = replace(last, next_round=self.steps)
         self._round = self.rows.count
-        self.note(kind, seq, time, "")
+        self.note(kind, "")
         self.rows[-1] = replace(self.rows[-1], trigger=trigger, before=before, after=before, count=1)
         return self.rows[-1]
 

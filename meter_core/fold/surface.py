@@ -116,12 +116,14 @@ class Surface:
         self._live.append(slot)
         self._enter(slot)
 
-    def replace(self, start: int, end: int, node: Node, now: int) -> None:
-        """An end of the range that was lost to damage is taken to be where it would have been appended."""
+    def replace(self, start: int, end: int, node: Node, now: int) -> list[Node]:
+        """Returns what it removed. An end that was lost to damage is where it would have been appended."""
         low, high = (self._by_seq[seq].order if seq in self._by_seq else seq for seq in (start, end))
         low, high = min(low, high, now), min(max(low, high), now)
         first, last = bisect_left(self._live, low, key=_order), bisect_right(self._live, high, key=_order)
+        removed = [slot.node for slot in self._live[first:last]]
         self._splice(first, last, [Slot(node, low, now)], now)
+        return removed
 
     def keep_only(self, seqs: frozenset[int], now: int) -> None:
         kept = [Slot(slot.node, slot.order, now) for slot in self._live if slot.node.seq in seqs]

@@ -8,50 +8,14 @@ from tests.support import claude_code, codex, dsh
 
 ROOT = Path("build/bench").absolute()
 RECORDED = Path("../shared/logs/long").absolute()
-LATIN = [
-    "self",
-    "return",
-    "value",
-    "index",
-    "buffer",
-    "config",
-    "request",
-    "handler",
-    "error",
-    "token",
-    "stream",
-    "parse",
-    "update",
-    "cache",
-    "queue",
-    "worker",
-    "if",
-    "for",
-    "not",
-]
-CJK = [
-    "购物车",
-    "总价",
-    "运费",
-    "订单",
-    "发票",
-    "库存",
-    "退款",
-    "折扣",
-    "四舍五入",
-    "税率",
-    "客户",
-    "地址",
-    "を確認",
-    "送料",
-    "🛒",
-]
+LATIN = "self return value index buffer config request handler error token stream parse update cache if for"
+CJK = "购物车 总价 运费 订单 发票 库存 退款 折扣 四舍五入 税率 客户 地址 を確認 送料 🛒"
 
 
 class Prose:
     def __init__(self, vocabulary):
         self.random = Random(7)
-        self._words = [f" {word}" for word in self.random.choices(vocabulary, k=400_000)]
+        self._words = [f" {word}" for word in self.random.choices(vocabulary.split(), k=400_000)]
 
     def pieces(self, count):
         start = self.random.randrange(len(self._words) - count)

@@ -273,7 +273,7 @@ def test_the_window_follows_the_clues_and_is_never_one_that_was_exceeded(model, 
 def test_old_versions_give_their_window_away_in_command_output():
     log = ClaudeLog(current=False, model="claude-sonnet-4-6")
     log.turn(usage(100))
-    shown = "<local-command-stdout>## Context Usage\n\n**Model:** claude-sonnet-4-6  \n**Tokens:** 13.3k / 200k (7%)"
+    shown = "## Context Usage\n\n**Model:** claude-sonnet-4-6  \n**Tokens:** 13.3k / 200k (7%)"
     log.link("system", subtype="local_command", content=shown)
     assert limits(log) == (200_000, 167_000)
     log.user("<local-command-stdout>Set model to claude-sonnet-4-6[1m]</local-command-stdout>")

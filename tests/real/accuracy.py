@@ -15,9 +15,8 @@ def error(ours, theirs):
 
 
 def against_the_ledger(agent):
-    print(
-        f"| {agent} case | gauge | basis | system | tools | messages | not logged |\n|---|--:|---|--:|--:|--:|--:|"
-    )
+    print(f"| {agent} case | gauge | basis | system | tools | messages | not logged |")
+    print("|---|--:|---|--:|--:|--:|--:|")
     for path in sorted((ROOT / agent).glob("*/expected.json")):
         ledger = json.loads(path.read_text())
         attempts = open_log(path.parent / ledger["mainLog"]).attempts
@@ -52,19 +51,18 @@ def back_test():
         ahead = forecast(snapshot.attempts[max(0, index - 256) : index + 1], attempt.gauge.tokens, mark)
         if ahead and end and attempt.kind == "reply":
             pairs.append((ahead.steps, end - index))
-    print("| Steps really left | forecasts | median error | 90th percentile |\n|---|--:|--:|--:|")
+    print("| Steps really left | forecasts | median error, in steps | 90th percentile |\n|---|--:|--:|--:|")
     for low, high in ((1, 10), (11, 50), (51, 200), (201, 1000), (1, 1000)):
         errors = sorted(
             (abs(said - real), abs(said - real) / real) for said, real in pairs if low <= real <= high
         )
         steps, shares = (sorted(column) for column in zip(*errors, strict=True))
         cells = [
-            f"{pick(steps):.0f} steps, {pick(shares):.0%}"
+            f"{pick(steps):.0f} ({pick(shares):.0%})"
             for pick in (median, lambda one: one[len(one) * 9 // 10])
         ]
-        print(
-            f"| {'any' if (low, high) == (1, 1000) else f'{low} to {high}'} | {len(errors):,} | {' | '.join(cells)} |"
-        )
+        name = "any" if (low, high) == (1, 1000) else f"{low} to {high}"
+        print(f"| {name} | {len(errors):,} | {' | '.join(cells)} |")
 
 
 against_the_ledger("claude-code")

@@ -79,7 +79,7 @@ class Terminal:
             self.read(left)
 
     def written(self, text, seconds=60):
-        """Waits for a piece of text in the new output, and returns when it came. Quick enough to time with."""
+        """Waits for a piece of text in the new output, and returns when it came. It parses nothing."""
         start, deadline = len(self.output), time.perf_counter() + seconds
         while self.output.find(text.encode(), start) < 0:
             assert time.perf_counter() < deadline, f"{text!r} was not written:\n{self.text}"

@@ -144,7 +144,8 @@ def test_a_closed_pipe_ends_a_command_quietly(log, command):
 
 
 def test_headless_commands_import_neither_textual_nor_the_catalogue(log):
-    script = "import sys; from tui.cli import main; [main([c, sys.argv[1]]) for c in ('report', 'trace', 'status')]\n"
+    script = "import sys; from tui.cli import main\n"
+    script += "[main([command, sys.argv[1]]) for command in ('report', 'trace', 'status')]\n"
     script += "assert not {'textual', 'genai_prices', 'watchfiles'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", script, log], capture_output=True).returncode == 0
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Event
 
 from meter_core import LogError, Session
-from meter_core.session import nothing_in
+from meter_core.session import read_once
 
 from ..safe import clean
 from .common import damage, locate, options, write_json
@@ -21,18 +21,16 @@ def run(given: Namespace) -> int:
     def trace(seq: int, kind: str) -> None:
         nonlocal last
         row = figures(session.snapshot())
-        now = (session.meter, row | {"measure": row["measure"] | {"logRevision": None}})
+        now = row | {"measure": row["measure"] | {"logRevision": None}}
         if now != last:
             last = now
             write_json({"seq": seq, "type": kind, **row})
 
     session.on_record = trace
-    snapshot = session.refresh()
     if given.follow:
+        session.refresh()
         _follow(session)
-    if session.meter.reader is None:
-        raise LogError(nothing_in(session.source, snapshot))
-    return damage(snapshot)
+    return damage(read_once(session))
 
 
 def _follow(session: Session) -> None:

@@ -45,4 +45,4 @@ class Follower(Worker[Reading]):
         except LogError as refusal:
             error = str(refusal)
         if changed or error != last.error:
-            self.publish(Reading(session.snapshot() if session.meter.reader else None, None, error))
+            self.publish(Reading(session.snapshot() if session.recognised else None, None, error))

@@ -1,6 +1,5 @@
 """The main screen: the overview, the tabs and their table."""
 
-from asyncio import to_thread
 from typing import ClassVar
 
 from msgspec.structs import replace
@@ -11,27 +10,25 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Input
 
-from meter_core import Attempt, Child, LogError, Moment, Part, Source, Turn, read_text
+from meter_core import Attempt, Child, Moment, Part, Source, Turn
 
 from .. import formats
 from ..live.setup import Setup
-from ..live.watch import Watch
 from ..views import overview, waiting
 from ..views.contents import Heading
-from ..views.details import added_lines, attempt_details, moment_details
-from ..views.events import attempt_of, kind_of
+from ..views.events import attempt_of
 from ..views.lines import Line, fit, width_of
 from ..views.scene import Scene
 from ..views.sheet import Sheet
+from ..watching import Watch
 from ..widgets.filter import Filter
 from ..widgets.keys import key_line
 from ..widgets.panel import Panel
 from ..widgets.table import Table
-from .pager import Pager
+from .pages import TextPage, details_page, problems_page
 from .sessions import Sessions
 from .tabs import FILTERED, NAMES, Tabs
 
-LONGEST_TEXT = 400_000
 NOTE_SECONDS = 15
 
 
@@ -239,15 +236,10 @@ class WatchScreen(Screen[None]):
         item, scene = self._table.item, self.scene
         if scene is None:
             return
-        if isinstance(item, Moment) and item.kind in ("miss", "failure"):
-            item = scene.snapshot.attempts[item.attempt]
-        if isinstance(item, Attempt):
-            name = "Summary call" if item.kind == "summary" else f"Attempt {formats.step(item)}"
-            self.app.push_screen(Pager(name, attempt_details(item, scene), added_lines(item)))
-        elif isinstance(item, Moment):
-            self.app.push_screen(Pager(kind_of(item)[0], moment_details(item, scene)))
+        if isinstance(item, Attempt | Moment):
+            self.app.push_screen(details_page(item, scene))
         elif isinstance(item, Part):
-            self.run_worker(self._show_text(item))
+            self.app.push_screen(TextPage(item))
         elif isinstance(item, Child) and item.depth:
             self.switch(item.source)
         elif isinstance(item, Heading):
@@ -259,27 +251,6 @@ class WatchScreen(Screen[None]):
 
     on_table_chosen = action_open
 
-    async def _show_text(self, part: Part) -> None:
-        pager = Pager(f"~{part.tokens:,} tokens · {part.title}", [[("Reading…", "dim")]])
-        await self.app.push_screen(pager)
-        try:
-            text = await to_thread(read_text, part)
-        except LogError as error:
-            pager.show([[(str(error), "bad")]])
-            return
-        lines: list[Line] = [[(line, "")] for line in text[:LONGEST_TEXT].expandtabs(4).splitlines()]
-        if len(text) > LONGEST_TEXT:
-            lines.append(
-                [
-                    (
-                        f"… and {len(text) - LONGEST_TEXT:,} more characters, in log line {part.place.line}",
-                        "warn",
-                    )
-                ]
-            )
-        if pager.is_attached:
-            pager.show(lines or [[("The log holds no readable text for this.", "dim")]])
-
     def action_sessions(self, note: str = "") -> None:
         self.app.push_screen(
             Sessions(self._setup, note), lambda source: self.switch(source) if source else None
@@ -287,8 +258,7 @@ class WatchScreen(Screen[None]):
 
     def action_problems(self) -> None:
         if self.scene:
-            lines = overview.problems(self.scene) or [[("The log has no damage.", "dim")]]
-            self.app.push_screen(Pager("Problems in the log", lines))
+            self.app.push_screen(problems_page(self.scene))
 
     def action_child(self) -> None:
         if self.scene and self.scene.relatives.children:

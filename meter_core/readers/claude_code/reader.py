@@ -14,13 +14,14 @@ from ... import events as ev
 from ...logs.json import decode
 from ...options import Options
 from ...pricing.estimate import OVERHEAD
-from ...values import LABEL, Failure, Header, Identity, Outcome, Trigger
+from ...values import LABEL, Failure, Header, Identity, Trigger
 from ..base import Reader, carried_over, epoch_ms
 from ..pacing import Pacing
 from .chain import Chain
 from .messages import Messages, blocks_of, client_tag
 from .records import BARE, RECORD, Compaction, Message, Params, Record
 from .requests import Requests, Sent
+from .responses import failure_in, inline_child, settled_by
 from .side import SideCalls
 from .window import WindowClues
 
@@ -82,7 +83,7 @@ class ClaudeCodeReader(Reader):
             return ev.Entry(index, record.type, None, ())
         self._seq, self._time = index, epoch_ms(record.timestamp)
         if record.is_sidechain and self._sidechain is False:
-            return ev.Entry(index, record.type, self._time, _inline_child(record))
+            return ev.Entry(index, record.type, self._time, inline_child(record))
         self._size(record)  # This is what bad content fails in, so it comes before any change.
         events = self._identity(record) if self._sidechain is None and record.uuid else []
         if self._time is not None and record.type in _TIMED:
@@ -213,7 +214,7 @@ class ClaudeCodeReader(Reader):
         is_new = key not in self._responses
         reply = self._responses[key] = self._responses.get(key, 0) + self.gathered.tokens
         self._reply_time = self._time or 0
-        settled = _settled(message, reply, key)
+        settled = settled_by(message, reply, key)
         events: Events = [settled]
         if is_new:
             events = self._model(message.model) + self._requests.answering(
@@ -254,7 +255,7 @@ class ClaudeCodeReader(Reader):
 
     def _system(self, record: Record) -> Events:
         if record.subtype == "api_error":
-            failure = _failure(record.error)
+            failure = failure_in(record.error)
             backoff = ev.BackedOff(record.retry_in_ms, failure)
             if not self._requests and self._time is not None and self._time < self._reply_time:
                 # Old versions log an error only after the answer that followed it.
@@ -276,34 +277,3 @@ class ClaudeCodeReader(Reader):
         )
         self._summary_logged = self._refused = False
         return [*events, ev.Cleared(trigger, self._chain.compact(about))]
-
-
-def _settled(message: Message, reply: int, key: object) -> ev.Settled:
-    outcome: Outcome = "max-tokens" if message.stop_reason == "max_tokens" else "ok"
-    settled = ev.Settled(outcome, reply_tokens=reply, model=message.model, key=key)
-    if message.usage is not None:
-        unfinished = message.stop_reason is None
-        settled.usage = message.usage.read(unfinished)
-        rounds = [one for one in message.usage.iterations or () if one.type == "message"]
-        settled.context = rounds[-1].read(unfinished) if rounds else None
-    return settled
-
-
-def _inline_child(record: Record) -> Events:
-    message = record.message
-    if message is None or message.usage is None:
-        return []
-    return [ev.Delegated(message.id or str(record.uuid), message.usage.read())]
-
-
-def _failure(error: object) -> Failure:
-    """Versions nest an error's type and message at different depths."""
-    code = status = message = None
-    while isinstance(error, dict):
-        connection = error.get("connection")
-        code = (connection.get("code") if isinstance(connection, dict) else error.get("type")) or code
-        status = status or error.get("status")
-        message = error.get("formatted") or error.get("message") or message
-        error = error.get("error")
-    known = status if type(status) is int and 0 < status < 1000 else None
-    return Failure(str(code) if code else None, known, str(message) if message else None)

@@ -9,9 +9,9 @@ from typing import overload
 
 from msgspec import Struct
 
-from ..fold.history import Attempt, TurnSpan, elapsed
 from ..rows import Rows
 from ..values import Usage
+from .history import Attempt, TurnSpan, elapsed
 
 
 class Turn(Struct, frozen=True):

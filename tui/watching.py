@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from meter_core import Listing, Source
 
-from ..views.scene import Scene
-from .follower import Follower, Reading
-from .scout import Findings, Scout
-from .setup import Setup
+from .live.follower import Follower, Reading
+from .live.scout import Findings, Scout
+from .live.setup import Setup
+from .views.scene import Scene
 
 ABANDONED_MS = 10 * 60_000  # A crashed agent never logs that it is idle.
 
