@@ -197,6 +197,8 @@ def read_once(session: Session) -> Snapshot:
     """A log with nothing in it is an error here, since nothing more will come."""
     snapshot = session.refresh()
     if not session.recognised:
-        why = f" ({snapshot.problems[0]})" if snapshot.problems else ""
-        raise LogError(f"{session.source} holds no complete record{why}")
+        why = (
+            snapshot.problems[0] if snapshot.problems else "it is empty, or no line or zstd frame in it ends"
+        )
+        raise LogError(f"{session.source} holds no complete record: {why}")
     return snapshot

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from meter_core import LogError, Snapshot, Source, cost_of, forecast, identify, open_log
 from meter_core.logs.json import loose
 
@@ -24,7 +26,7 @@ _STDIN_WAIT = 0.1
 
 
 def run(given: Namespace) -> int:
-    chosen = options(given)
+    window = None
     hook = _hook_input(wait=given.session == "-") if given.session in (None, "-") else {}
     if isinstance(transcript := hook.get("transcript_path"), str):
         source = Source(os.path.abspath(transcript))  # noqa: PTH100 (links stay as they are)
@@ -33,12 +35,11 @@ def run(given: Namespace) -> int:
             return FINE
         about = hook.get("context_window")
         window = about.get("context_window_size") if isinstance(about, dict) else None
-        chosen["window"] = given.window or (window if type(window) is int and window > 0 else None)
     else:
         source = locate(given)
-    snapshot = open_log(source, **chosen)
-    if hook and not given.window and (chosen["window"] or 0) < snapshot.gauge.peak_prompt:
-        snapshot = open_log(source, **options(given))  # The session has outgrown the window it was given.
+    snapshot = open_log(source, **options(given))
+    if not given.window and type(window) is int and window >= max(1, snapshot.gauge.peak_prompt):
+        snapshot = replace(snapshot, options=replace(snapshot.options, window=window))
     fields = _fields(snapshot, given.color)
     template = given.format if given.format is not None else _default(snapshot)
     if unknown := [name for name in _FIELD.findall(template) if name not in fields]:

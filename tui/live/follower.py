@@ -43,6 +43,7 @@ class Follower(Worker[Reading]):
                     told = monotonic()
                     self.publish(Reading(last.snapshot, progress))
         except LogError as refusal:
-            error = str(refusal)
+            # The path would push the cause out of sight.
+            error = str(refusal).replace(str(session.live_source), "the log")
         if changed or error != last.error:
             self.publish(Reading(session.snapshot() if session.recognised else None, None, error))
