@@ -161,6 +161,10 @@ class Resumed(Struct):
     """The window was cut down. If that followed a failure, the agent now tries the step again."""
 
 
+class Lost(Struct):
+    """This record, and perhaps more after it, could not be read."""
+
+
 Event = (
     Identified
     | Titled
@@ -186,6 +190,7 @@ Event = (
     | Shadowed
     | Cleared
     | Resumed
+    | Lost
 )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from .errors import LogError, MalformedError
-from .events import Entry, Event
+from .events import Entry, Event, Lost
 from .fold.checks import fault
 from .fold.fold import Fold
 from .logs import limits
@@ -141,6 +141,8 @@ class Intake:
             return False
         if entry.seq > due and not self._after_damage:
             self.report(Problem(f"seq jumps from {due - 1} to {entry.seq}", reader.span.source, reader.line))
+        if entry.seq > due:
+            self._fold.apply(Entry(due, "", None, (Lost(),)))
         self._gap = range(due, entry.seq)  # If seqs come back into it, the jump was the damage.
         return True
 

@@ -19,6 +19,7 @@ class Anchor(Struct, frozen=True, gc=False):
     usage: int | None  # The provider's total for prompt and reply.
     anchored: int  # The estimate for the same, less the header.
     unlogged: int = 0  # What the provider's prompt had beyond the estimate.
+    stands: bool = False  # Even if the usage is below the estimate.
 
 
 def header_tokens(header: Header | None) -> int:
@@ -35,7 +36,7 @@ def weigh(
             return "usage", anchor.usage, surface - anchor.anchored + head - header_tokens(anchor.header)
     elif anchor is not None and (anchor.header is header or (header and header.same_as(anchor.header))):
         estimate = head + anchor.anchored
-        if anchor.usage is not None and anchor.usage >= estimate:
+        if anchor.usage is not None and (anchor.usage >= estimate or anchor.stands):
             return "usage", anchor.usage, surface - anchor.anchored
         return "estimated", estimate, surface - anchor.anchored
     if header is None and not surface:

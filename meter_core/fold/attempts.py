@@ -14,10 +14,10 @@ from ..events import Settled, Step, SummarySettled
 from ..rows import Rows, RowsBuilder
 from ..values import Failure, Node, Usage
 from .bill import Bill, Billed
-from .cache import CacheWatch
+from .cache import CacheWatch, cache_reads
 from .history import Attempt, Gauge, TurnSpan
 
-ADDED_SHOWN = 256  # A snapshot looks at no more of the nodes added since the last request.
+ADDED_SHOWN = 256  # Of the nodes added since the last answer, a row with no usage passes on no more.
 
 
 class Request(Struct):
@@ -66,6 +66,8 @@ class Attempts:
             self.rows[-1] = replace(self.rows[-1], outcome="aborted", ended=time)
 
     def start_step(self, step: Step, time: int | None) -> None:
+        if self.turn != step[0]:
+            self.start_turn(step[0], time)  # Its own start was lost.
         self.step = step
         self._count = 1
         self.request = Request(1, time)
@@ -75,6 +77,12 @@ class Attempts:
         self.request = Request(self._count, time)
         return self.request
 
+    def withdraw_retry(self) -> None:
+        """A retry was taken to follow a prune, but a summary comes first."""
+        if self.request and self.request.number > 1 and self.request.gauge is None:
+            self.request = None
+            self._count -= 1
+
     def settle(self, request: Request, event: Settled, time: int | None) -> Attempt:
         gauge = request.gauge
         assert gauge is not None
@@ -83,7 +91,7 @@ class Attempts:
         usage = event.usage or request.usage
         prompt = growth = miss = None
         if (context := event.context or usage) is not None:
-            prompt, cached = context.prompt, context.cache_read_tokens
+            prompt, cached = context.prompt, cache_reads(context)
             if cached or context.cache_write_tokens:
                 self.cache.saw_caching(provider)
             if previous is not None:
@@ -121,7 +129,7 @@ class Attempts:
             self.cache.changes.clear()
         elif event.outcome != "ok":
             # The next attempt is the one that shows their size.
-            self.added = {node.seq: node for node in request.added} | self.added
+            self.added = {node.seq: node for node in request.added[-ADDED_SHOWN:]} | self.added
         return row
 
     def settle_summary(self, event: SummarySettled, gauge: Gauge, time: int | None) -> Attempt:

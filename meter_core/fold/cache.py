@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..values import Header, Node
+from ..values import Header, Node, Usage
 from .history import Attempt, CacheMiss, MissCause, MomentKind, elapsed
 
 LEAST_MISS = 1024  # Providers cache in blocks, and some nothing shorter than this.
@@ -10,6 +10,11 @@ IDLE_MS = 5 * 60_000  # The shortest time that any of the providers keeps a pref
 
 Change = tuple[MomentKind, str]
 CAUSES: tuple[MissCause, ...] = ("model", "tools", "system", "summary", "prune", "offload", "config")
+
+
+def cache_reads(usage: Usage) -> int | None:
+    """A provider that reports cache writes can leave out reads of zero."""
+    return 0 if usage.cache_read_tokens is None and usage.cache_write_tokens else usage.cache_read_tokens
 
 
 def header_changes(old: Header | None, new: Header | None) -> Iterator[Change]:

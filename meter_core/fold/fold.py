@@ -48,6 +48,7 @@ class Fold:
             ev.SummarySettled: window.summary_settled,
             ev.Reclassified: window.reclassified,
             ev.Shadowed: window.shadowed,
+            ev.Lost: window.lost,
             ev.Cleared: window.cleared,
         }
 

@@ -58,11 +58,11 @@ class LimitsTracker:
 
     def set(self, windows: tuple[int, ...], default: int | None) -> None:
         if (windows, default) != (self._windows, self._default):
-            self._windows, self._default = windows, default
-            self.start_over()
+            self._windows, self._default, self._passed, self._fired = windows, default, 0, None
+            self._update()
 
     def start_over(self) -> None:
-        """What was seen under one model or window says nothing of the next."""
+        """What was seen under one model says nothing of the next."""
         self.peak_prompt, self._passed, self._fired = 0, 0, None
         self._update()
 

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from .. import events as ev
-from ..values import Trigger
+from ..values import Node, Trigger
 from .attempts import Request
 from .cache import header_changes
 from .state import State
@@ -45,14 +45,23 @@ class OnWindow:
                 self._summary_due = False
                 self._moments.compacted_to(self._window.tokens())
             return
-        for gone in surface.replace(*event.replaces, node, self._clock.now):
-            added.pop(gone.seq, None)
-        if shadow := self._projections.shadow_for(self._clock.seq):
+        shadow, (start, end) = self._projections.shadow_for(self._clock.seq), event.replaces
+        if shadow and shadow.kind == "summary" and surface.get(start) is None:
+            start = surface.first_message(start)  # The lost node was most likely the last summary.
+        was_new = [added.pop(gone.seq, None) for gone in surface.replace(start, end, node, self._clock.now)]
+        if shadow:
             self._projections.since_sample += node.heuristic_tokens - shadow.tokens
             self._moments.compacted_to(self._window.tokens())
-        if shadow is None or shadow.kind == "summary":
-            added[node.seq] = node
+        else:
             self._attempts.cache.changes["rewind"] = "earlier history was rewritten"
+        if shadow is None or shadow.kind == "summary" or any(was_new):
+            added[node.seq] = node
+
+    def lost(self, _: ev.Lost) -> None:
+        self._window.has_gaps = True
+        if shadow := self._projections.shadow_for(self._clock.seq):
+            # What was to take the range's place is gone, but the range has left the window all the same.
+            self.message(ev.Message(Node(self._clock.seq, 0, 0, ()), shadow.replaces))
 
     def offloaded(self, event: ev.Offloaded) -> None:
         self._window.offload(event, self._clock.now)
@@ -66,6 +75,7 @@ class OnWindow:
 
     def summary_started(self, event: ev.SummaryStarted) -> None:
         self._manual = event.manual
+        self._attempts.withdraw_retry()
         self._attempts.summary = Request(
             1, event.sent or self._clock.time, self._state.gauge(self._clock.last_seq)
         )

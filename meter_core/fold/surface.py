@@ -107,6 +107,9 @@ class Surface:
         slot = self._by_seq.get(seq)
         return slot.node if slot else None
 
+    def first_message(self, default: int) -> int:
+        return next((slot.node.seq for slot in self._live if not slot.node.is_system), default)
+
     def holds(self, start: int, end: int) -> bool:
         first, last = self._by_seq.get(start), self._by_seq.get(end)
         return first is not None and last is not None and first.order <= last.order

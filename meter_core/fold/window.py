@@ -20,6 +20,7 @@ class Window:
         self.header: Header | None = None
         self.anchor: Anchor | None = None
         self.limits = LimitsTracker(exact)
+        self.has_gaps = False
         self._exact = exact
         self._routes = routes
         self._anchors: list[Anchor] = []  # For rewinds, which exact logs do not have.
@@ -85,7 +86,9 @@ class Window:
         prompt = usage.prompt
         total = prompt + (max(reply, usage.output_tokens) if usage.provisional else usage.output_tokens)
         if self._exact:
-            self.anchor = Anchor(now, self.header, total, before + reply)
+            # No tokenizer is this far below the estimate: a lost record has left too much on the surface.
+            stands = self.has_gaps and total < 0.6 * (before + reply)
+            self.anchor = Anchor(now, self.header, total, before + reply, 0, stands)
             return
         unlogged = max(0, prompt - before - header_tokens(self.header))
         self.anchor = Anchor(now, self.header, total, before + reply, unlogged)

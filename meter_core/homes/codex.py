@@ -6,7 +6,7 @@ any history: `history_base` points into the file that it goes on from.
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, takewhile
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -88,17 +88,18 @@ def _parent_files(base: "HistoryBase", fork: "SessionMeta", files: list[Rollout]
 
 def _locate(base: "HistoryBase", segments: list[Segment]) -> tuple[int, int] | None:
     """The segment that a base points into, and how many of its records it takes."""
-    index = len(segments) - 1
-    while index >= 0:
-        segment, head = segments[index], _head(segments[index].source)
-        # Ordinals survive a change of line endings or spacing, which byte offsets do not.
-        if head and head.ordinal is not None and base.end_ordinal_exclusive is not None:
-            if head.ordinal < base.end_ordinal_exclusive:
-                return index, base.end_ordinal_exclusive - head.ordinal
-            index = segment.base[0] if segment.base else -1
-        else:
-            ends = accumulate(len(line) for _, line in lines_from(start_of(segment.source)))
-            return index, sum(1 for _ in takewhile((base.end_byte_offset or 0).__ge__, ends))
+    # Ordinals survive a change of line endings or spacing, which byte offsets do not.
+    index, end = len(segments) - 1, base.end_ordinal_exclusive
+    while end and index >= 0 and (head := _head(segments[index].source)) and head.ordinal is not None:
+        if head.ordinal < end:
+            return index, end - head.ordinal
+        index = earlier[0] if (earlier := segments[index].base) else -1
+    # A thread can have several files. The one meant has a line that ends at the offset.
+    named = [at for at, one in enumerate(segments) if f"{base.thread_id}." in Path(one.source.path).name]
+    for index in (*named, *reversed(range(len(segments)))):
+        ends = accumulate(len(line) for _, line in lines_from(start_of(segments[index].source)))
+        if count := next((at for at, size in enumerate(ends, 1) if size == base.end_byte_offset), None):
+            return index, count
     return None
 
 

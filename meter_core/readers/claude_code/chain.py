@@ -1,7 +1,8 @@
 """The tree of records, as far as it tells of rewinds.
 
 Parallel tool results and late error records also point back, and leave the context as it is.
-So only a record that hangs under another prompt than the current one is a rewind.
+So only a record that hangs under another prompt, command or summary than the current one
+is a rewind.
 """
 
 from collections.abc import Iterable
@@ -53,8 +54,9 @@ class Chain:
             self._kept = [uuid for uuid, link in links.items() if link.node in span]
         return frozenset(links[uuid].node for uuid in self._kept)
 
-    def summarised(self, seq: int) -> None:
+    def summarised(self, summary: str | None, seq: int) -> None:
         """The kept records now follow the summary, so pointing at one does not undo the compaction."""
+        self.add(summary, seq, is_prompt=True)
         for uuid in self._kept:
             self._links[uuid] = Link(seq, self._prompt, self._links[uuid].node)
         self._kept = ()

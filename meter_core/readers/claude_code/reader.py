@@ -2,7 +2,6 @@
 
 - Each content block of a response has its own line, which repeats the usage. The last line's stands.
 - A message of the model `<synthetic>` is the client's own, and is neither context nor usage.
-- A fork starts with copies of its parent's records. They lack their request, or predate the file.
 """
 
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from ...values import LABEL, Failure, Header, Identity, Trigger
 from ..base import Reader, carried_over, epoch_ms
 from ..pacing import Pacing
 from .chain import Chain
+from .copies import Copies
 from .messages import Messages, blocks_of, client_tag
 from .records import BARE, RECORD, Compaction, Message, Params, Record
 from .requests import Requests, Sent
@@ -27,7 +27,7 @@ from .window import WindowClues
 
 Events = list[ev.Event]
 _TURN_ENDS = {"end_turn": "completed", "stop_sequence": "completed", "refusal": "blocked"}
-_TIMED = ("user", "assistant", "system", "api-request")
+_TIMED = ("user", "assistant", "attachment", "system", "api-request")
 
 
 class ClaudeCodeReader(Reader):
@@ -47,10 +47,10 @@ class ClaudeCodeReader(Reader):
         self._responses: dict[object, int] = {}  # The estimate of each so far.
         self._sidechain: bool | None = None  # Whether this is a child's own log.
         self._title_rank = 0
-        self._opened: int | None = None  # When the file was begun, if its first record says.
-        self._copying = True
+        self._copies = Copies()
         self._summary_logged = False
         self._refused = False
+        self._after_boundary = False
         self._seq = 0
         self._time: int | None = None
         self._input_time: int | None = None
@@ -74,8 +74,8 @@ class ClaudeCodeReader(Reader):
                 raise
             return ev.Entry(index, kind, None, ())
         handler = self._handlers.get(record.type)
-        if record.type == "queue-operation" and self._sidechain is None and self._opened is None:
-            self._opened = epoch_ms(record.timestamp)
+        if record.type == "queue-operation" and self._sidechain is None:
+            self._copies.queued(record)
         if record.uuid in self._chain:
             return ev.Entry(index, record.type, None, ())
         if handler is None:
@@ -151,8 +151,11 @@ class ClaudeCodeReader(Reader):
         self._input_time = self._time
         blocks = blocks_of(record.message.content)
         if record.is_compact_summary:
-            self._chain.summarised(self._seq)
-        if record.is_compact_summary or any("tool_use_id" in block for block in blocks):
+            events = [] if self._after_boundary else self._boundary(Compaction("manual"))  # It was lost.
+            self._after_boundary = False
+            self._chain.summarised(record.uuid, self._seq)
+            return events + self._node()
+        if any("tool_use_id" in block for block in blocks):
             return self._node()
         text = next((block["text"] for block in reversed(blocks) if block["type"] == "text"), "")
         tag = client_tag(text)
@@ -162,10 +165,13 @@ class ClaudeCodeReader(Reader):
         if record.is_meta or tag not in (None, "task-notification"):
             self._pacing.new_turn_due |= not record.is_meta
             clue = [self._clues.limits()] if self._clues.read_output(text) else []
-            return [*self._branch(record), *self._node(), *clue]
+            events = self._branch(record)
+            self._chain.add(record.uuid, self._seq, is_prompt=tag == "command")
+            return [*events, *self._node(), *clue]
         events = self._branch(record, is_prompt=True)
         self._chain.add(record.uuid, self._seq, is_prompt=True)
         self._requests.forget()
+        self._copies.prompted(text, self._time)
         title = self._title(text[:LABEL], 1) if not self._title_rank else []
         return [*events, *title, *self._pacing.start_turn(), *self._node()]
 
@@ -179,6 +185,7 @@ class ClaudeCodeReader(Reader):
         return events
 
     def _shape(self, record: Record) -> Events:
+        self._copies.requested()
         if record.shape is not None:
             system, parts = record.shape.system, self.gather(self._seq)
             text = system if isinstance(system, str) else "".join([block.text for block in system])
@@ -188,7 +195,7 @@ class ClaudeCodeReader(Reader):
 
     def _request(self, record: Record) -> Events:
         params = record.params or Params()
-        self._copying = False
+        self._copies.requested()
         self._clues.logs_requests = True
         if params.model:
             self._clues.chose(params.model, "context-1m" in "".join(params.betas))
@@ -221,8 +228,7 @@ class ClaudeCodeReader(Reader):
                 record.request_ref, self._input_time
             )
             events += self._pacing.settle(settled)
-            self._copying = self._copying and self._is_copy(record)
-            if self._copying:
+            if self._copies.includes(record, self._time):
                 events.append(ev.Copied(more=False))
         events += self._node()
         reason = (
@@ -231,10 +237,6 @@ class ClaudeCodeReader(Reader):
         if reason and not self._requests:
             events += self._pacing.end_turn(reason)
         return events
-
-    def _is_copy(self, record: Record) -> bool:
-        predates = self._opened is not None and self._time is not None and self._time < self._opened
-        return bool(record.forked_from or record.request_ref or predates)
 
     def _model(self, model: str | None) -> Events:
         """Without a logged request, the response is all that names the model."""
@@ -276,4 +278,5 @@ class ClaudeCodeReader(Reader):
             "manual" if about.trigger == "manual" else "overflow" if self._refused else "pressure"
         )
         self._summary_logged = self._refused = False
+        self._after_boundary = True
         return [*events, ev.Cleared(trigger, self._chain.compact(about))]

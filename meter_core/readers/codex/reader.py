@@ -43,6 +43,7 @@ class CodexReader(Reader):
         self._billed: set[str] = set()
         self._reply = 0  # The estimate of the open response, and whether it calls a tool.
         self._calls_tool = False
+        self._acted_on = False  # Input has followed the open response, so the next output is another's.
         self._maybe_summary: str | None = None  # The last response, if it could be a summary.
         self._turn_start = -1
         self._prompted = False
@@ -89,11 +90,13 @@ class CodexReader(Reader):
             return True
         if meta.subagent_history_start_ordinal is not None and record.ordinal is not None:
             return record.ordinal >= meta.subagent_history_start_ordinal
+        if isinstance(record, r.TurnContext):  # In case the turn's start was lost.
+            return _is_later(record.payload.turn_id, meta.id) or False
         if not isinstance(record, r.EventMessage) or record.payload.type not in _TURN_STARTS:
             return False
         turn = record.payload
-        if turn.turn_id and turn.turn_id[14:15] == meta.id[14:15] == "7":
-            return turn.turn_id > meta.id  # UUIDs of version 7 sort by time.
+        if (later := _is_later(turn.turn_id, meta.id)) is not None:
+            return later
         born = epoch_ms(meta.timestamp)
         return born is None or turn.started_at is None or turn.started_at >= born // 1000
 
@@ -135,6 +138,8 @@ class CodexReader(Reader):
         first = parts.parts[0]
         if is_output(item):
             self._counters_inherited = False
+            if self._acted_on:
+                events += self._unmetered()
             # A subagent's copy of the history has no usage to close an attempt with.
             if not self._pacing.in_attempt and not (self._replaying and self._is_child):
                 self._reply, self._calls_tool = 0, False
@@ -142,7 +147,7 @@ class CodexReader(Reader):
             self._reply += parts.tokens
             self._calls_tool |= first.kind == "call"
         else:
-            self._input_time = self._time
+            self._input_time, self._acted_on = self._time, self._pacing.in_attempt
         if first.kind == "user":
             if not self._prompted:
                 self._user_turns.append(self._turn_start)
@@ -151,6 +156,11 @@ class CodexReader(Reader):
                 self._titled = True
                 events.append(ev.Titled(first.label))
         return [*events, ev.Message(parts.node())]
+
+    def _unmetered(self) -> Events:
+        """Closes a response that was used although its usage was never logged."""
+        self._acted_on = False
+        return self._pacing.settle(ev.Settled("ok", timed=False)) if self._pacing.in_attempt else []
 
     def _usage_record(self, record: r.UsagePayload) -> Events:
         usage = record.usage.read()
@@ -181,7 +191,7 @@ class CodexReader(Reader):
         if event.type in _TURN_ENDS:
             self._maybe_summary, self._overflowed = None, False
             if not event.error:
-                return self._pacing.end_turn("completed")
+                return self._unmetered() + self._pacing.end_turn("completed")
             failure = _failure(event.error)
             self._overflowed = failure.code == "context_window_exceeded"
             events = self._pacing.open_attempt(self._input_time)
@@ -247,6 +257,11 @@ class CodexReader(Reader):
         ]
         self._maybe_summary, self._last_total, self._input_time = None, 0, self._time
         return [*events, ev.HeaderSet(self._items.header), ev.Message(parts.node())]
+
+
+def _is_later(turn: str | None, thread: str) -> bool | None:
+    """UUIDs of version 7 sort by time. Others say nothing."""
+    return turn > thread if turn and turn[14:15] == thread[14:15] == "7" else None
 
 
 def _failure(error: object) -> Failure:

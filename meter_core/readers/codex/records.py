@@ -69,6 +69,7 @@ class MetaPayload(Struct):
 
 
 class ContextPayload(Struct):
+    turn_id: str | None = None
     model: str | None = None
     effort: str | None = None
 

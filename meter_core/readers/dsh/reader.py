@@ -22,6 +22,7 @@ from ..base import Reader, carried_over
 from . import records as r
 from .header import default_threshold, read_header
 from .messages import Messages
+from .seed import Seed
 from .stream import ChunkLog, assemble, members, outcome
 
 Events = Sequence[ev.Event]
@@ -43,10 +44,11 @@ class DshReader(Reader):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         self._version = -1
-        self._seed_length = 0
+        self._seed: Seed | None = None
         self._messages = Messages(options.home or str(home_of("dsh")))
         self._chunks = ChunkLog()
         self._finished: tuple[ev.Step, int] | None = None  # The last `finish` event: its step and seq.
+        self._sampled = False
         self._header: Header | None = None
         self._window: int | None = None
         self._max_tokens: int | None = None
@@ -77,7 +79,7 @@ class DshReader(Reader):
             r.Offload: self._offload,
             r.Title: self._title,
             r.Descriptor: self._title,
-            r.EndSeed: lambda event: (ev.Copied(more=False),) if event.data.inherited else (),
+            r.EndSeed: self._end_seed,
         }
 
     def read(self, line: bytes, index: int) -> ev.Entry:
@@ -95,8 +97,8 @@ class DshReader(Reader):
                 raise ValueError(f"{r.TYPES[kind]} changes the window, which it should not")
             else:
                 entry = ev.Entry(record.seq, r.TYPES[kind], record.time, self._handlers[kind](record))
-        if self._seed_length and entry.seq >= self._seed_length:
-            self._seed_length = 0
+        if self._seed is not None and self._seed.ends_before(entry, index):
+            self._seed = None
             entry.events = (ev.Copied(more=False), *entry.events)
         return entry
 
@@ -112,9 +114,9 @@ class DshReader(Reader):
         head = decode(line, msgspec.json.Decoder(r.Session))
         self._version = version
         self._messages.cwd = head.cwd
-        self._seed_length = head.seed_length if version < 2 else 0
         identity = Identity(self.agent, head.id, head.cwd, head.parent_session, head.origin == "subagent")
-        seeded = bool(self._seed_length) if version < 2 else head.is_seeded
+        seeded = bool(head.seed_length) if version < 2 else head.is_seeded
+        self._seed = Seed(head.seed_length if version < 2 else None, head.created_at) if seeded else None
         return ev.Entry(0, "session", head.created_at, (ev.Identified(identity), ev.Copied(seeded)), count=0)
 
     def _other(self, line: bytes, error: msgspec.ValidationError) -> ev.Entry:
@@ -141,7 +143,9 @@ class DshReader(Reader):
         threshold = default_threshold(self._version, self._window, self._max_tokens)
         return ev.LimitsSet((self._window,) if self._window else (), threshold)
 
-    def _message(self, event: r.Event, message: r.Message) -> tuple[ev.Message, ...]:
+    def _message(
+        self, event: r.Event, message: r.Message
+    ) -> tuple[ev.Message] | tuple[ev.Message, ev.Resumed] | tuple[()]:
         op = event.surface_op
         if op is None:
             return ()
@@ -151,7 +155,8 @@ class DshReader(Reader):
         start, end = (op.start, op.end) if op.start_seq is None else (op.start_seq, op.end_seq)
         if start is None or end is None:
             raise ValueError("a replacement has no range")
-        return (ev.Message(node, (start, end)),)
+        replaced = ev.Message(node, (start, end))
+        return (replaced, ev.Resumed()) if isinstance(event, r.ToolResult) else (replaced,)
 
     def _reply(self, event: r.AssistantMessage) -> Events:
         data, message = event.data, event.data.message
@@ -197,11 +202,16 @@ class DshReader(Reader):
         item.time = event.time
         self._chunks.add(event.seq, 1, item)
         if chunk.usage is not None:
+            self._sampled = True
             return (ev.Sampled(chunk.usage.read()),)
         if chunk.type != "finish":
             return ()
         result, failure = outcome(chunk.reason, "ok"), chunk.reason.failure if chunk.reason else None
-        self._finished = None if result == "error" else ((item.turn, item.step), event.seq)
+        sampled, self._sampled, self._finished = self._sampled, False, None
+        if result != "error":
+            if not sampled:
+                return ()  # Its message may bring the usage, and settles it.
+            self._finished = ((item.turn, item.step), event.seq)
         return (ev.Settled(result, failure=failure, key=self._finished),)
 
     def _packed(self, record: r.Packed) -> ev.Entry:
@@ -234,6 +244,12 @@ class DshReader(Reader):
         return ev.Offloaded(
             [(target.seq, target.image_indexes) for target in event.data.targets]
         ), ev.Resumed()
+
+    def _end_seed(self, event: r.EndSeed) -> Events:
+        if not event.data.inherited:
+            return ()
+        self._seed = None
+        return (ev.Copied(more=False),)
 
     def _title(self, event: r.Title | r.Descriptor) -> Events:
         # A child's label says what it is for; its title is only the start of its prompt, or its parent's.
