@@ -36,6 +36,10 @@ class Relatives(Struct, frozen=True):
         return total
 
     @property
+    def billed_in_full(self) -> bool:
+        return all(child.snapshot.billed_in_full and not child.error for child in self.children)
+
+    @property
     def damaged(self) -> bool:
         return any(child.error or child.snapshot.problem_count for child in self.children)
 

@@ -81,6 +81,11 @@ class Snapshot(Struct, frozen=True):
         return self.gauge.header.model if self.gauge.header else None
 
     @property
+    def billed_in_full(self) -> bool:
+        """False if `billed` is only a lower bound, for want of some usage or of damaged records."""
+        return not (self.billed.unreported or self.problem_count)
+
+    @property
     def turns(self) -> Turns:
         return Turns(self._turns, self.attempts)
 

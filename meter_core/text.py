@@ -6,7 +6,7 @@ from .errors import LogError
 from .logs.json import loose
 from .logs.lines import lines_from, start_of
 from .options import NEWEST_DSH_FORMAT, Options
-from .pricing.estimate import to_json
+from .pricing.estimate import OVERHEAD, to_json
 from .readers import reader_for, recognise
 from .readers.base import BAD_RECORD
 from .values import Part
@@ -28,9 +28,20 @@ def read_text(part: Part) -> str:
         if at != place.line:
             reader.gathered = None
             reader.read(next(line for at, line in lines_from(place.span) if at == place.line), place.seq)
-        return _as_text(reader.gathered.bodies[part.position] if reader.gathered else None)
+        found = reader.gathered
+        if found is None or not all(
+            _is_same(part, one) for one in found.parts if one.position == part.position
+        ):
+            raise LookupError
+        return _as_text(found.bodies[part.position])
     except (StopIteration, *BAD_RECORD):
         raise LogError("the log has changed, and no longer holds this text") from None
+
+
+def _is_same(part: Part, found: Part) -> bool:
+    """Read alone, a record lacks the names of calls, and may get the overhead of a message's first block."""
+    named = part.kind in ("user", "reply", "reasoning")
+    return abs(part.tokens - found.tokens) <= OVERHEAD and (not named or part.label == found.label)
 
 
 def _as_text(body: object) -> str:
@@ -38,6 +49,4 @@ def _as_text(body: object) -> str:
         return body
     if isinstance(body, list):
         return "\n".join(_as_text(block.get("text", block)) for block in body)
-    if body is None:
-        raise LookupError
     return orjson.dumps(orjson.loads(to_json(body)), option=orjson.OPT_INDENT_2).decode()

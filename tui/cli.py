@@ -1,5 +1,6 @@
 """The command line. Each command is imported only when it is run, and Textual only to watch."""
 
+import argparse
 import gc
 import io
 import os
@@ -8,22 +9,28 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from .parser import COMMANDS, parser_for
+from .parser import parse
+from .safe import clean, crash_report
 
 USAGE_ERROR, CRASHED, INTERRUPTED, PIPE_CLOSED = 2, 70, 130, 141
 
 
+def _on_terminal() -> bool:
+    """Whether there is a screen to draw on, and keys to read."""
+    return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stdout))
+
+
 def main(arguments: Sequence[str]) -> int:
-    command = arguments[0] if arguments and arguments[0] in COMMANDS else None
-    given = parser_for(command or "watch").parse_args(arguments[1:] if command else arguments)
-    if command in (None, "watch") and not sys.stdout.isatty():
-        command, given = "report", parser_for("report").parse_args([], given)
+    command, given = parse(arguments)
+    if command == "watch" and not _on_terminal():
+        command, given = "report", argparse.Namespace(**vars(parse(["report"])[1]) | vars(given))
+    elif command == "demo" and not _on_terminal():
+        print("ctxtop: the demo needs a terminal", file=sys.stderr)
+        return USAGE_ERROR
     from meter_core import LogError
 
-    from .safe import clean
-
     try:
-        code: int = import_module(f".commands.{command or 'watch'}", __package__).run(given)
+        code: int = import_module(f".commands.{command}", __package__).run(given)
     except LogError as error:
         print(f"ctxtop: {clean(str(error))}", file=sys.stderr)
         return USAGE_ERROR
@@ -37,6 +44,8 @@ def run() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
+        if sys.stdout is None:
+            raise BrokenPipeError
         try:
             code = main(sys.argv[1:])
         except SystemExit as leaving:
@@ -46,9 +55,10 @@ def run() -> NoReturn:
         code = INTERRUPTED
     except BrokenPipeError:
         code = PIPE_CLOSED
+    except OSError as error:  # Errors in reading are LogErrors, so this is the output's.
+        print(f"ctxtop: cannot write: {error.strerror}", file=sys.stderr)
+        code = USAGE_ERROR
     except Exception as error:
-        from .safe import crash_report
-
         print(crash_report(error), file=sys.stderr)
         code = CRASHED
     os._exit(code)  # Freeing a long session's objects one by one would take longer than printing them did.

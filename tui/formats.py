@@ -4,7 +4,7 @@ from datetime import datetime, tzinfo
 from decimal import Decimal
 from pathlib import Path
 
-from meter_core import Attempt, Cost, Totals, Usage
+from meter_core import Attempt, Cost, Snapshot, Totals, Usage
 
 UNKNOWN = "–"
 
@@ -78,10 +78,15 @@ def dollars(amount: Decimal | None) -> str:
     )
 
 
-def cost(total: Cost | None) -> str:
+def billed(snapshot: Snapshot) -> str:
+    total = snapshot.billed.own.total
+    return "≥" * (not snapshot.billed_in_full) + short(total) if total else UNKNOWN
+
+
+def cost(total: Cost | None, in_full: bool = True) -> str:
     if total is None or total.priced is None:
         return UNKNOWN
-    return "≥" * bool(total.unpriced) + dollars(total.priced)
+    return "≥" * bool(total.unpriced or not in_full) + dollars(total.priced)
 
 
 def plural(count: int, noun: str, many: str = "") -> str:

@@ -1,6 +1,8 @@
 """The commands, their options and their help."""
 
 import argparse
+from collections.abc import Sequence
+from itertools import zip_longest
 
 from . import __version__
 from .arguments import amount, count, mark, percentage, tokens
@@ -12,6 +14,7 @@ _SESSION = (
 _EXIT_CODES = (
     "exit codes: 0 fine, 1 a budget is broken, 2 bad usage or no readable session, 3 the log is damaged"
 )
+_COLORS = ("always", "never", "auto", "tmux")
 COMMANDS = {
     "watch": (
         "watch a session live; the default command",
@@ -32,7 +35,11 @@ COMMANDS = {
     ),
     "status": (
         "print one line, for tmux, a prompt or Claude Code's status line",
-        ["ctxtop status --color tmux", "ctxtop status --format '{percent} of {window}, {left} left'"],
+        [
+            "ctxtop status --color tmux",
+            "ctxtop status -   # Claude Code's JSON on standard input",
+            "ctxtop status --format '{percent} of {window}, {left} left'",
+        ],
     ),
     "check": (
         "hold a session to budgets, for CI",
@@ -45,7 +52,19 @@ COMMANDS = {
 }
 
 
-def parser_for(command: str) -> argparse.ArgumentParser:
+def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
+    """The command, which may follow options, and its arguments."""
+    rest = list(arguments)
+    command = next((word for word in rest if word in COMMANDS), "watch")
+    if command in rest:
+        rest.remove(command)
+    # A bare --color must not take the session for its value.
+    pairs = zip_longest(rest, rest[1:])
+    rest = ["--color=always" if word == "--color" and after not in _COLORS else word for word, after in pairs]
+    return command, _parser(command).parse_args(rest)
+
+
+def _parser(command: str) -> argparse.ArgumentParser:
     about, examples = COMMANDS[command]
     sections = ["examples:\n" + "\n".join(f"  {example}" for example in examples), _EXIT_CODES]
     if command == "watch":
@@ -88,11 +107,10 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     elif command == "status":
         fields = "bar percent tokens window left compact_at steps state title agent model billed cached cost"
         add("--format", metavar="TEXT", help="text with any of these in braces: " + fields.replace(" ", ", "))
-        colors = ("always", "never", "auto", "tmux")
         add(
             "--color",
             nargs="?",
-            choices=colors,
+            choices=_COLORS,
             const="always",
             default="auto",
             help="default: on a terminal",

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from meter_core import Listing, Source
 
 from .live.follower import Follower, Reading
+from .live.lookout import Lookout
 from .live.scout import Findings, Scout
 from .live.setup import Setup
 from .views.scene import Scene
@@ -13,14 +14,15 @@ ABANDONED_MS = 10 * 60_000  # A crashed agent never logs that it is idle.
 
 
 class Watch:
-    def __init__(self, source: Source | None, setup: Setup, notify: Callable[[], object]) -> None:
+    def __init__(
+        self, source: Source | None, setup: Setup, lookout: Lookout | None, notify: Callable[[], object]
+    ) -> None:
         self.source = source
         self.past: int | None = None
         self._setup = setup
         self._follower = Follower(source, setup.options, notify) if source else None
-        self._scout = Scout(source, setup, notify)
+        self._scout = Scout(source, setup, lookout, notify)
         self._frozen: tuple[Reading, Findings, int] | None = None
-        self._above = False
 
     def start(self) -> None:
         if self._follower:
@@ -57,6 +59,8 @@ class Watch:
         reading, findings, now = self._frozen or (self.reading, self.findings, self._now())
         if reading.snapshot is None:
             return None
+        if self.past is not None and self.past >= len(reading.snapshot.attempts):
+            self.past = None  # The log was cut back.
         return Scene(
             reading.snapshot,
             now,
@@ -77,17 +81,13 @@ class Watch:
             self._scout.snapshot = self.reading.snapshot
             self._scout.wake()
 
-    def crossed_alert(self) -> bool:
-        """True once each time that occupancy rises past the alert."""
+    def above_alert(self) -> bool | None:
+        """None while that is not known."""
         snapshot, alert = self.reading.snapshot, self._setup.alert
         if snapshot is None or alert is None:
-            return False
+            return None
         window = snapshot.limits(catalogue=self.findings.till is not None).window
-        was_above, self._above = (
-            self._above,
-            window is not None and 100 * snapshot.gauge.tokens >= alert * window,
-        )
-        return self._above and not was_above
+        return None if window is None else 100 * snapshot.gauge.tokens >= alert * window
 
     def successor(self) -> Listing | None:
         """A new session in the folder, once this one has nothing more to show."""

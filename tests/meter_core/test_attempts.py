@@ -163,3 +163,27 @@ def test_a_turn_is_exact_only_if_all_its_usage_is_consistent(counts, exact):
     log.step(counts)
     log.end_turn()
     assert log.snapshot().turns[0].exact is exact
+
+
+@FORMATS
+def test_a_retry_after_a_prune_has_a_row_unless_a_summary_comes_first(version):
+    log = DshLog(version).opened()
+    result = log.step(usage(300), result=500)
+    log.start_step()
+    log.fail("CONTEXT_WINDOW_EXCEEDED", 400, usage(900, 0))
+    pruned = log.prune(result, 504)
+    assert rows(log)[2:] == [(1, 2, 2, "reply", "running")]
+    log.summary(pruned, pruned, 50)
+    log.reply([text(6)], usage(200), stream=[{"type": "finish", "reason": {"kind": "stop"}}])
+    assert [row[2:] for row in rows(log)[2:]] == [(1, "summary", "ok"), (2, "reply", "ok")]
+    assert log.snapshot().token_usage == Totals(500, 20)
+
+
+def test_failures_in_a_row_do_not_each_keep_all_that_was_added():
+    log = DshLog().opened()
+    for _ in range(600):
+        log.user("again")
+        log.start_step()
+        log.fail()
+        log.end_step()
+    assert max(len(attempt.added) for attempt in log.snapshot().attempts) < 300

@@ -287,3 +287,39 @@ def test_records_of_unknown_types_are_skipped_whatever_they_hold():
     log.turn(usage(100))
     log.add("something-new", message=5, id=[], timestamp=1)
     assert (log.snapshot().revision, log.snapshot().problem_count) == (len(log.records), 0)
+
+
+def test_a_rewind_over_a_command():
+    log = ClaudeLog()
+    end = log.turn(usage(1000))
+    log.turn(usage(50_000), "<command-message>review</command-message>")
+    log.user(words(6), parentUuid=end)
+    assert log.snapshot().gauge.tokens == 1020
+
+
+def test_a_new_clue_does_not_bring_back_a_window_that_was_exceeded():
+    log = ClaudeLog(current=False, model="claude-sonnet-4-6")
+    log.turn(usage(300_000))
+    log.current = True
+    log.user("go on")
+    log.request()
+    assert limits(log)[0] == 1_000_000
+
+
+def test_a_fork_of_a_session_that_began_on_an_old_version():
+    parent = ClaudeLog(current=False)
+    parent.turn(usage(1000))
+    parent.current = True
+    parent.turn(usage(2000))
+    fork = ClaudeLog("fork")
+    fork.records, fork.last = [record for record in parent.records if "uuid" in record], parent.last
+    fork.turn(usage(4000))
+    assert [attempt.inherited for attempt in fork.snapshot().attempts] == [True, True, False]
+
+
+def test_a_clock_that_goes_back_makes_no_fork():
+    log = ClaudeLog(current=False)
+    log.add("queue-operation", content="go")
+    log.time -= 5000
+    log.turn(usage(1000))
+    assert log.snapshot().billed.inherited == Totals()

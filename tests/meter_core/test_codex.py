@@ -187,3 +187,27 @@ def test_a_rollout_that_is_compressed_while_watched(home):
     path.unlink()
     assert live.refresh().gauge.tokens == 1010
     assert live.live_source.path == str(packed)
+
+
+@BOTH
+def test_a_response_that_was_used_but_has_no_usage_is_a_row_of_its_own(current):
+    log = CodexLog(current=current)
+    log.start_turn()
+    log.item({"type": "function_call", "name": "exec", "call_id": "c", "arguments": "{}"})
+    log.item({"type": "function_call_output", "call_id": "c", "output": words(100_000)})
+    log.answer(usage(101_000))
+    snapshot = log.snapshot()
+    assert [attempt.prompt for attempt in snapshot.attempts] == [None, 101_000]
+    assert (snapshot.gauge.tokens, snapshot.billed_in_full) == (101_010, False)
+
+
+def test_a_second_rewind_into_the_first_file_by_its_offset_alone(home):
+    first, second = branched(home, same_thread=True, drop="end_ordinal_exclusive")
+    second.answer(usage(50_000))
+    second.write(second.path_in(home))
+    third = CodexLog(
+        time=second.time, thread=second.id, history_base=second.records[0]["payload"]["history_base"]
+    )
+    third.start_turn(words(6))
+    third.write(third.path_in(home))
+    assert open_log(first).gauge.tokens == 1020

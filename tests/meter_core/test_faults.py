@@ -13,7 +13,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from meter_core import LogError, MalformedError, Session, open_log
+from meter_core import LogError, MalformedError, Session, open_log, read_text
 from meter_core.logs import files, limits
 from tests.support import claude_code, codex
 from tests.support.dsh import DshLog, text, usage
@@ -121,6 +121,51 @@ def test_one_lost_record_does_not_take_the_rest_with_it(tmp_path, lost):
     assert snapshot.problem_count <= 2
     assert snapshot.gauge.tokens == 2010
     assert [node.seq for node in snapshot.nodes][-4:] == [node.seq for node in log.snapshot().nodes][-4:]
+
+
+@pytest.mark.parametrize("lost", [1, 2], ids=["the summary", "its range too"])
+def test_a_lost_summary_does_not_inflate_the_gauge_for_good(tmp_path, lost):
+    log = DshLog().opened()
+    first = log.user(text(90_000))
+    log.step(usage(91_000))
+    summary = log.summary(2, first, 90_018)
+    log.step(usage(2000))
+    lines = log.lines()
+    kept = [*lines[: summary + 2 - lost], *lines[summary + 2 :]]
+    assert read(tmp_path, *kept).gauge.tokens == 2010
+    log.summary(summary, log.user(text(10)), 50)
+    assert [node.tokens for node in read(tmp_path, *kept, *log.lines()[len(lines) :]).nodes] == [104, 24]
+
+
+def test_a_turn_outlives_its_lost_start(tmp_path):
+    lines = session_of().lines()
+    assert [turn.steps for turn in read(tmp_path, lines[0], *lines[2:]).turns] == [4]
+
+
+def test_a_fork_keeps_its_own_bill_when_the_end_of_its_copy_is_lost(tmp_path):
+    log = session_of(1)
+    marker = log.add("session/end-seed", {"inherited": True})
+    log.records[0] |= {"isSeeded": True, "createdAt": log.time}
+    log.step(usage(700))
+    del log.records[marker + 1]
+    billed = read(tmp_path, *log.lines()).billed
+    assert (billed.own.total, billed.inherited.total) == (710, 510)
+
+
+def test_claude_codes_summary_clears_the_history_even_if_its_boundary_is_lost(tmp_path):
+    log = claude_code.ClaudeLog()
+    log.turn(claude_code.usage(9000), "x" * 30_000)
+    log.compact()
+    lines = log.lines()
+    assert len(read(tmp_path, *lines[:-2], b"junk\n", lines[-1]).nodes) == 1
+
+
+def test_the_text_of_an_item_is_not_taken_from_another_log(tmp_path):
+    path = session_of().write(tmp_path / "log")
+    part = open_log(path).nodes[1].parts[0]
+    path.write_bytes(path.read_bytes().replace(b"word", b"else"))
+    with pytest.raises(LogError, match="has changed"):
+        read_text(part)
 
 
 def test_repeated_records_count_once(tmp_path):

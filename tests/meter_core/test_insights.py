@@ -65,6 +65,12 @@ def test_new_text_a_small_shortfall_and_unreported_reads_are_no_miss(counts):
     assert [attempt.cache_miss for attempt in log.snapshot().attempts] == [None] * 3
 
 
+def test_cache_writes_with_no_reads_reported_are_a_miss():
+    log, _ = warm()
+    log.step(usage(5, read=None, write=20_100))
+    assert log.snapshot().attempts[-1].cache_miss.tokens == 20_000
+
+
 def test_a_provider_that_never_caches_has_no_misses():
     log = DshLog().opened()
     for _ in range(3):

@@ -308,3 +308,37 @@ def test_any_size_down_to_one_cell_and_back(home, keys):
         assert pilot.app.is_running
 
     drive(app_for(log.write(log.path_in(home / ".dsh")), log.time), script)
+
+
+def test_it_moves_to_the_newest_of_the_sessions_that_began_while_a_child_was_watched(home):
+    (first, path), (child, child_path) = (
+        in_folder(home, "a"),
+        in_folder(home, "c", parentSession="a", origin="subagent"),
+    )
+    first.end_turn()
+    child.write(child_path)
+
+    async def script(pilot):
+        await pressing("c")(pilot)
+        for age, id in ((20, "older"), (10, "newest")):
+            log, new_path = in_folder(home, id)
+            os.utime(log.write(new_path), (10**9 - age,) * 2)
+        await pilot.press("p")
+        await shows(pilot, "title of newest")
+
+    drive(app_for(first.write(path), first.time, cwd=home), script)
+
+
+def test_the_past_stays_marked_when_the_log_goes_and_ends_when_it_is_cut_back(tmp_path):
+    log = session(5)
+    path = log.write(tmp_path / "log")
+
+    async def script(pilot):
+        await pressing("t")(pilot)
+        path.unlink()
+        await shows(pilot, "NOT LIVE  PAST")
+        path.write_bytes(b"".join(session(1).lines()))
+        await shows(pilot, "1,010 of")
+        assert pilot.app.main.watching.past is None
+
+    drive(app_for(path, log.time), script)

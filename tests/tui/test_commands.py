@@ -8,6 +8,7 @@ import resource
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from zstandard import ZstdCompressor
@@ -102,7 +103,29 @@ def test_ctxtop_with_no_terminal_reports_on_the_session_of_the_folder_above(home
     (home / "src").mkdir()
     done = run(cwd=home / "src")
     assert done.returncode == 0 and "~118 of 1,000,000" in done.stdout
-    assert run("--agent", "codex", cwd=home).returncode == 2
+    assert run("--agent", "codex", "report", cwd=home).returncode == 2
+    other = DshLog(id="named").write(home / "other")
+    assert run(other, cwd=home).stdout.startswith("named")
+
+
+def test_a_report_of_the_past_says_so(log):
+    assert "PAST · after seq 7" in run("report", log, "--at", 7).stdout
+
+
+def test_a_bill_that_is_a_lower_bound_says_so_everywhere(tmp_path):
+    log = DshLog().opened()
+    log.step(usage(3990))
+    log.step(None)
+    path = log.write(tmp_path / "log")
+    assert run("status", "--color", path, "--format", "{billed} {cost}").stdout.startswith("≥4k ≥$")
+    assert "≥ 4,000  billed in all" in run("report", path).stdout
+    assert report(path)["billedInFull"] is False
+
+
+def test_a_full_disk_is_no_crash(log):
+    with Path("/dev/full").open("wb") as full:
+        done = subprocess.run([CTXTOP, "report", log], stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (2, b"ctxtop: cannot write: No space left on device\n")
 
 
 def test_trace_is_a_line_for_each_change(tmp_path):

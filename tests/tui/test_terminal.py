@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support.dsh import DshLog, usage
-from tests.support.terminal import Terminal
+from tests.support.terminal import CTXTOP, Terminal
 
 
 @pytest.fixture
@@ -89,3 +89,17 @@ def test_the_demo_moves_and_cleans_up(tmp_path):
         terminal.press("q")
         assert terminal.exit_code() == 0
     assert list((tmp_path / "tmp").iterdir()) == []
+
+
+@pytest.mark.parametrize("keys", ["2/query", "s/query"])
+def test_a_burst_of_keys_reaches_the_filter(log, keys):
+    with Terminal(log.path) as terminal:
+        terminal.shows("1,234 of")
+        terminal.press(keys)
+        assert terminal.shows("“query”")
+
+
+def test_with_no_keys_to_read_it_prints_the_report(log):
+    with Terminal(log.path, command=["sh", "-c", f'exec "{CTXTOP}" "$0" </dev/null']) as terminal:
+        assert terminal.exit_code() == 0
+        assert b"billed in all" in terminal.output

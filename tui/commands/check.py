@@ -152,5 +152,6 @@ def _compactions(snapshot: Snapshot, most: int) -> Verdict:
     if len(rounds) <= most:
         return Verdict(FINE, f"{formats.plural(len(rounds), 'compaction')}, within {most}")
     over = rounds[most]
-    after = f" after {_name(snapshot.attempts[over.attempt - 1])}" if over.attempt else ""
+    earlier = (row for row in reversed(snapshot.attempts[: over.attempt]) if row.kind == "reply")
+    after = next((f" after {_name(row)}" for row in earlier), "")
     return Verdict(BROKEN, f"passed {most} with the {over.kind}{after}, and came to {len(rounds)}")

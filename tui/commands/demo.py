@@ -1,13 +1,12 @@
 """`ctxtop demo`: a generated session, written to a temporary folder and watched through the real tail."""
 
-import sys
 import time
 from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
 
-from meter_core import LogError, Source
+from meter_core import Source
 
 from ..demo.story import HISTORY_SECONDS, Story
 from ..live.setup import Setup
@@ -15,8 +14,6 @@ from .watch import show
 
 
 def run(given: Namespace) -> int:
-    if not sys.stdout.isatty():
-        raise LogError("the demo needs a terminal")
     with TemporaryDirectory(prefix="ctxtop-demo-") as folder:
         path = Path(folder) / "session.v4.jsonl.zstd"
         story = Story(path, int((time.time() - HISTORY_SECONDS) * 1000))

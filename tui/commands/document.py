@@ -59,6 +59,7 @@ def report(snapshot: Snapshot, source: Source, relatives: Relatives, priced: boo
             "children": _counts(relatives.billed(snapshot)),
             "summaries": _counts(snapshot.billed.summaries),
         },
+        "billedInFull": snapshot.billed_in_full and relatives.billed_in_full,
         "attempts": [_attempt(attempt) for attempt in attempts],
         "turns": [_turn(turn) for turn in snapshot.turns],
         "events": [_moment(moment, snapshot) for moment in snapshot.moments],
@@ -156,6 +157,7 @@ def _moment(moment: Moment, snapshot: Snapshot) -> Json:
             "freedTokens": bought.freed,
             "billedAgainTokens": bought.billed_again,
             "stepsGained": bought.steps_gained,
+            "ongoing": bought.ongoing,
         }
     return event
 

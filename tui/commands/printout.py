@@ -20,16 +20,17 @@ from ..views.turns import turns_sheet
 LAST = 10
 
 
-def print_report(snapshot: Snapshot, relatives: Relatives, priced: bool) -> None:
+def print_report(snapshot: Snapshot, relatives: Relatives, priced: bool, past: bool) -> None:
     width = max(60, shutil.get_terminal_size((100, 24)).columns)
     till = Till() if priced else None
     scene = Scene(
         snapshot,
-        int(time.time() * 1000),
+        (past and snapshot.activity.since) or int(time.time() * 1000),
         relatives=relatives,
         till=till,
         cost=till.cost(snapshot.attempts) if till else None,
         catalogue=True,
+        cut_short=past,
         mono=True,
     )
     for line in report_lines(scene, width):

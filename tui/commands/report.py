@@ -16,7 +16,8 @@ def run(given: Namespace) -> int:
 
         write_csv(snapshot, given.cost)
         return damage(snapshot)
-    until = snapshot.activity.since if given.at is not None and given.at < snapshot.revision else None
+    past = given.at is not None and given.at < snapshot.revision
+    until = snapshot.activity.since if past else None
     relatives: Relatives = Family(source, until=until, **options(given)).refresh(snapshot.session)
     if given.json:
         from .document import report
@@ -25,5 +26,5 @@ def run(given: Namespace) -> int:
     else:
         from .printout import print_report
 
-        print_report(snapshot, relatives, given.cost)
+        print_report(snapshot, relatives, given.cost, past)
     return damage(snapshot, relatives)

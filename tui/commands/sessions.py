@@ -20,7 +20,7 @@ def run(given: Namespace) -> int:
     members = roster.members()[: given.limit]
     if given.json:
         write_json([_as_json(roster.measured(member)) for member in members], indent=sys.stdout.isatty())
-    elif not members:
+    elif not roster.members():
         print(clean(f"no sessions in {', '.join(folder(str(root)) for root in roster.index.roots.values())}"))
     else:
         from ..views.lines import plain

@@ -22,7 +22,7 @@ _FIELD = re.compile(r"\{(\w+)\}")
 _COLORS = {"good": (32, "green"), "warn": (33, "yellow"), "bad": (31, "red"), "accent": (36, "cyan")}
 # tmux, bash and zsh all act on some of these, and no escape suits all three, so look-alikes stand in.
 _ACTIVE = str.maketrans("#%$`\\!", "♯⁒﹩ˋ∖ǃ")
-_STDIN_WAIT = 0.1
+_STDIN_WAIT, _STDIN_BYTES = 0.1, 1 << 20
 
 
 def run(given: Namespace) -> int:
@@ -35,6 +35,8 @@ def run(given: Namespace) -> int:
             return FINE
         about = hook.get("context_window")
         window = about.get("context_window_size") if isinstance(about, dict) else None
+    elif given.session == "-":
+        raise LogError("the JSON on standard input has no transcript_path")
     else:
         source = locate(given)
     snapshot = open_log(source, **options(given))
@@ -56,9 +58,14 @@ def _hook_input(wait: bool) -> dict[str, Any]:
     """Claude Code writes its JSON at once. A pipe that stays silent is somebody else's."""
     if sys.stdin is None or sys.stdin.isatty():
         return {}
-    if wait or os.name == "nt" or select.select([sys.stdin], [], [], _STDIN_WAIT)[0]:
-        return loose(sys.stdin.buffer.read(1 << 20))
-    return {}
+    if wait or os.name == "nt":
+        return loose(sys.stdin.buffer.read(_STDIN_BYTES))
+    data = b""
+    while len(data) < _STDIN_BYTES and select.select([sys.stdin], [], [], _STDIN_WAIT)[0]:
+        data += (more := os.read(sys.stdin.fileno(), _STDIN_BYTES))
+        if not more or not data.lstrip().startswith(b"{") or loose(data):
+            break
+    return loose(data)
 
 
 def _default(snapshot: Snapshot) -> str:
@@ -104,7 +111,7 @@ def _fields(snapshot: Snapshot, color: str) -> dict[str, Callable[[], str]]:
         "title": lambda: logged(snapshot.session.title),
         "agent": lambda: snapshot.session.agent,
         "model": lambda: logged(snapshot.model),
-        "billed": lambda: formats.short(own.total if own else None),
+        "billed": lambda: formats.billed(snapshot),
         "cached": lambda: formats.cached(own if snapshot.billed.cache_reported else None),
-        "cost": lambda: formats.cost(cost_of(snapshot.attempts)),
+        "cost": lambda: formats.cost(cost_of(snapshot.attempts), snapshot.billed_in_full),
     }

@@ -25,6 +25,7 @@ class Figures(Struct, frozen=True):
     measured: bool
     limits: Limits
     billed: Totals
+    billed_in_full: bool
     problems: int
 
 
@@ -100,6 +101,7 @@ class Roster:
                 gauge.measured,
                 snapshot.limits(),
                 snapshot.billed.own,
+                snapshot.billed_in_full,
                 snapshot.problem_count,
             )
             if member.measured_for is not None:

@@ -6,9 +6,9 @@ from time import monotonic
 from msgspec import Struct
 from msgspec.structs import replace
 
-from meter_core import Cost, Family, Index, Listing, Relatives, Snapshot, Source, Till
-from meter_core.pace import Pace
+from meter_core import Cost, Family, Listing, Relatives, Snapshot, Source, Till
 
+from .lookout import Lookout
 from .setup import Setup
 from .worker import Worker
 
@@ -27,19 +27,18 @@ class Findings(Struct, frozen=True):
 
 
 class Scout(Worker[Findings]):
-    def __init__(self, source: Source | None, setup: Setup, notify: Callable[[], object]) -> None:
+    def __init__(
+        self, source: Source | None, setup: Setup, lookout: Lookout | None, notify: Callable[[], object]
+    ) -> None:
         super().__init__(Findings(), notify)
         self.snapshot: Snapshot | None = None
-        self._setup = setup
         self._family = Family(source, **setup.options) if source else None
         self._till = Till()
-        self._index = Index(setup.agent)
-        self._known: set[str] | None = None if source else set()
-        self._search = Pace()
+        self._lookout = lookout
         self._stirred = monotonic()
 
     def work(self) -> None:
-        if self._family is None and self._index.listings():
+        if self._family is None and self._lookout and self._lookout.sees_any():
             self.publish(Findings(elsewhere=True))
         while True:
             found = self._look(self.snapshot)
@@ -62,17 +61,6 @@ class Scout(Worker[Findings]):
                 member.limits()  # If this needs the catalogue, it loads here and not on the screen's thread.
             cost = found.cost if snapshot is found.snapshot else self._till.cost(snapshot.attempts)
             found = replace(found, snapshot=snapshot, relatives=relatives, till=self._till, cost=cost)
-        if self._setup.cwd is not None and found.newer is None and self._search.due():
-            if self._known is None:
-                self._known = {listing.id for listing in self._index.listings()}
-            with self._search.timing():
-                newer = self._index.newest(self._setup.cwd, skip=self._known)
-            identity = self._index.identity(newer) if newer else None
-            folders = (
-                str(self._setup.cwd),
-                str(self._setup.cwd.resolve()),
-                snapshot and snapshot.session.cwd,
-            )
-            if identity and (self._family is None or identity.cwd in folders):
-                found = replace(found, newer=newer)
+        if self._lookout is not None:
+            found = replace(found, newer=self._lookout.newer(snapshot.session.cwd if snapshot else None))
         return found

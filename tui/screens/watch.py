@@ -2,7 +2,6 @@
 
 from typing import ClassVar
 
-from msgspec.structs import replace
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -13,6 +12,7 @@ from textual.widgets import Input
 from meter_core import Attempt, Child, Moment, Part, Source, Turn
 
 from .. import formats
+from ..live.lookout import Lookout
 from ..live.setup import Setup
 from ..views import overview, waiting
 from ..views.contents import Heading
@@ -22,7 +22,7 @@ from ..views.scene import Scene
 from ..views.sheet import Sheet
 from ..watching import Watch
 from ..widgets.filter import Filter
-from ..widgets.keys import key_line
+from ..widgets.keys import in_order, key_line
 from ..widgets.panel import Panel
 from ..widgets.table import Table
 from .pages import TextPage, details_page, problems_page
@@ -34,14 +34,14 @@ NOTE_SECONDS = 15
 
 class WatchScreen(Screen[None]):
     AUTO_FOCUS = "Table"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar[list[BindingType]] = in_order(
         Binding("escape", "live", "live", tooltip="back to live; or clear the filter"),
         Binding("space", "freeze", "freeze", tooltip="freeze the screen, or thaw it"),
         Binding("enter", "open", "details", tooltip="details, an item's text, a whole group, or a child"),
         Binding("t", "travel", "past", tooltip="show the window as it was at this row"),
         Binding("left_square_bracket", "step_time(-1)", "earlier", show=False, tooltip="one request earlier"),
         Binding("right_square_bracket", "step_time(1)", "later", show=False, tooltip="one request later"),
-        Binding("slash", "filter", "filter", tooltip="filter Contents or Events", priority=True),
+        Binding("slash", "filter", "filter", tooltip="filter Contents or Events"),
         Binding("o", "order", "sort", tooltip="sort Contents by size, age or name"),
         Binding("c", "child", "child", tooltip="go to the child that wrote last"),
         Binding("p,backspace", "parent", "parent", tooltip="go to the parent"),
@@ -50,14 +50,16 @@ class WatchScreen(Screen[None]):
         Binding("shift+tab,left", "tab(-1)", "the previous tab", show=False),
         *(Binding(str(number), f"pick('{name}')", show=False) for number, name in enumerate(NAMES, 1)),
         Binding("exclamation_mark", "problems", "list the damage in the log", show=False),
-    ]
+    )
 
     class Published(Message):
         """A thread has something new."""
 
     def __init__(self, setup: Setup) -> None:
         super().__init__()
-        self.watching = Watch(setup.source, setup, self._notify)
+        self._lookout = Lookout(setup.cwd, setup.agent, setup.source is None) if setup.cwd else None
+        self._above: dict[Source | None, bool] = {}
+        self.watching = Watch(setup.source, setup, self._lookout, self._notify)
         self.scene: Scene | None = None
         self._setup = setup
         self._picked = setup.source
@@ -80,10 +82,11 @@ class WatchScreen(Screen[None]):
 
     def switch(self, source: Source, note: str = "") -> None:
         """Only the session that ctxtop picked itself is ever left for a newer one."""
-        setup = self._setup if source == self._picked else replace(self._setup, cwd=None)
+        lookout = self._lookout if source == self._picked else None
+        self._filter.action_done()
         self.watching.stop()
-        self.watching, self._tabs = Watch(source, setup, self._notify), Tabs()
-        self._note = (note, setup.clock() + NOTE_SECONDS)
+        self.watching, self._tabs = Watch(source, self._setup, lookout, self._notify), Tabs()
+        self._note = (note, self._setup.clock() + NOTE_SECONDS)
         self.watching.start()
         self.draw()
 
@@ -97,18 +100,21 @@ class WatchScreen(Screen[None]):
         self.draw()
         watching = self.watching
         watching.pass_on()
-        if watching.crossed_alert():
-            self.app.bell()
+        if (above := watching.above_alert()) is not None:
+            if above and not self._above.get(watching.source):
+                self.app.bell()
+            self._above[watching.source] = above
         if newer := watching.successor():
             if watching.source is None and isinstance(self.app.screen, Sessions):
                 self.app.pop_screen()
-            self._picked = newer.source
+            assert self._setup.cwd is not None
+            self._picked, self._lookout = newer.source, Lookout(self._setup.cwd, self._setup.agent, False)
             self.switch(
                 newer.source, "A new session started in this folder; watching it now." * bool(watching.source)
             )
         elif watching.findings.elsewhere and not self._offered:
             self._offered = True
-            self.action_sessions(f"none yet for {formats.folder(str(self._setup.cwd))}")
+            self.call_later(self.action_sessions, f"none yet for {formats.folder(str(self._setup.cwd))}")
 
     # Drawing
 
@@ -117,7 +123,7 @@ class WatchScreen(Screen[None]):
             return
         width, height = self.app.size
         self.scene = scene = self.watching.scene(self.app.no_color)
-        lines = self._top_lines(scene, max(1, width - 2), height)
+        lines = self._top_lines(scene, max(1, width - 2), height)[: max(1, height - 2)]
         self._top.show_all([[(" ", ""), *fit(line, max(0, width - 2))] for line in lines])
         self._table.present(
             self._tabs.sheet(scene, width, height) if scene else Sheet((), ()), self._tabs.cursor
@@ -167,6 +173,7 @@ class WatchScreen(Screen[None]):
         self.draw()
 
     def action_pick(self, name: str) -> None:
+        self._filter.action_done()
         self._tabs.name = name
         self.draw()
 
@@ -186,8 +193,15 @@ class WatchScreen(Screen[None]):
         self._filter.open(self._tabs.filters[self._tabs.name])
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._tabs.filters[self._tabs.name] = event.value
+        if self._tabs.name in FILTERED:
+            self._set_filter(event.value)
+
+    def _set_filter(self, text: str) -> None:
+        chosen = self._table.item
+        self._tabs.filters[self._tabs.name] = text
         self.draw()
+        if not text and isinstance(chosen, Moment | Part) and chosen in (items := self._table.sheet.items):
+            self._table.move_to(items.index(chosen))
 
     # Time
 
@@ -197,12 +211,12 @@ class WatchScreen(Screen[None]):
 
     def action_live(self) -> None:
         if self._tabs.filters[self._tabs.name]:
-            self._tabs.filters[self._tabs.name] = ""
+            self._set_filter("")
         else:
             if self.watching.frozen:
                 self.watching.toggle_freeze()
-            self.watching.past = None
-            self._tabs.cursors["Attempts"].following = True
+            if self.watching.past is not None:
+                self.watching.past, self._tabs.cursors["Attempts"].following = None, True
         self.draw()
 
     def action_travel(self) -> None:
@@ -247,14 +261,19 @@ class WatchScreen(Screen[None]):
         elif isinstance(item, Turn):
             self._tabs.name = "Attempts"
             self._tabs.cursor.move(item.attempts.start, len(scene.snapshot.attempts))
+            if scene.past is not None:
+                self._travel(item.attempts.start)
         self.draw()
 
     on_table_chosen = action_open
 
-    def action_sessions(self, note: str = "") -> None:
-        self.app.push_screen(
-            Sessions(self._setup, note), lambda source: self.switch(source) if source else None
-        )
+    async def action_sessions(self, note: str = "") -> None:
+        await self.app.push_screen(Sessions(self._setup, note), self._chosen)
+
+    def _chosen(self, source: Source | None) -> None:
+        if source is not None:
+            self._picked = None
+            self.switch(source)
 
     def action_problems(self) -> None:
         if self.scene:

@@ -118,14 +118,16 @@ def attempts_sheet(scene: Scene, narrow: bool = False) -> Sheet[Attempt]:
         Column("added since last", 14, _added, 4, right=False, stretch=True, wish=34),
     ]
     own = billed.own if billed.own.total else None
+    in_full = scene.snapshot.billed_in_full
+    least = "≥" * bool(own and not in_full)
     totals: dict[str, Cell] = {
         "step": ("total", "dim"),
         "result": (f"{len(attempts):,}", "dim"),
-        "prompt": short(own and own.prompt),
-        "uncached": short(own and own.prompt - own.cache_read_tokens),
+        "prompt": least + short(own and own.prompt),
+        "uncached": least + short(own and own.prompt - own.cache_read_tokens),
         "cached": formats.cached(own if billed.cache_reported else None),
-        "out": short(own and own.output_tokens),
-        "list $": formats.cost(scene.cost),
+        "out": least + short(own and own.output_tokens),
+        "list $": formats.cost(scene.cost, in_full),
         "added since last": ("less inherited" * bool(billed.inherited.total), "dim"),
     }
     return Sheet(

@@ -60,8 +60,10 @@ def events_sheet(scene: Scene, wanted: str = "") -> Sheet[Moment]:
 
     def step(moment: Moment) -> str:
         """The step that it belongs to, or came before."""
-        attempts = snapshot.attempts
-        return formats.step(attempts[moment.attempt]) if moment.attempt < len(attempts) else "next"
+        following = snapshot.attempts[moment.attempt : moment.attempt + 3]
+        return next(
+            (formats.step(row) for row in following if row.kind == "reply" or not moment.trigger), "next"
+        )
 
     columns: list[Column[Moment]] = [
         Column("at", 8, lambda moment: (formats.clock(moment.time, scene.zone), "dim"), 2, right=False),

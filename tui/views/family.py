@@ -3,7 +3,7 @@
 from meter_core import Child, Source
 
 from .. import formats
-from ..formats import full, short
+from ..formats import full
 from .bars import small_gauge
 from .lines import Line
 from .scene import Scene
@@ -22,11 +22,15 @@ def reconciliation(scene: Scene) -> list[Line]:
         *([("+", dropped, "attempts that total leaves out")] if dropped else []),
         ("−", billed.inherited.total, "inherited history"),
         ("+", children, "children"),
-        ("=", billed.own.total + children, "billed in all"),
+        (
+            "=" if snapshot.billed_in_full and scene.relatives.billed_in_full else "≥",
+            billed.own.total + children,
+            "billed in all",
+        ),
     ]
     width = max(len(full(tokens)) for _, tokens, _ in terms)
     return [
-        [(f"{sign} ", "dim"), (f"{tokens:>{width},}", "bold" * (sign == "=")), (f"  {name}", "dim")]
+        [(f"{sign} ", "dim"), (f"{tokens:>{width},}", "bold" * (sign in "=≥")), (f"  {name}", "dim")]
         for sign, tokens, name in terms
     ]
 
@@ -62,7 +66,7 @@ def family_sheet(scene: Scene) -> Sheet[Child]:
         Column(
             "tokens", 9, lambda c: "~" * (not c.snapshot.gauge.measured) + full(c.snapshot.gauge.tokens), 2
         ),
-        Column("billed", 6, lambda child: short(child.snapshot.billed.own.total or None)),
+        Column("billed", 6, lambda child: formats.billed(child.snapshot)),
         Column("model", 18, lambda child: (child.snapshot.model or formats.UNKNOWN, "dim"), 6, right=False),
     ]
     itself = Child(Source(""), scene.snapshot.session.title, 0, scene.snapshot)

@@ -53,13 +53,16 @@ def _headline(scene: Scene, width: int) -> Line:
 
 def _state(scene: Scene, brief: bool) -> Line:
     activity = scene.snapshot.activity
-    if scene.stalled:
-        return [(" NOT LIVE ", "badge on_bad")]
+    badges: Line = [(" NOT LIVE ", "badge on_bad")] * scene.stalled + [
+        (" FROZEN ", "badge on_accent")
+    ] * scene.frozen
     if then := scene.then:
-        when = "" if brief else f" at {formats.clock(then.started, scene.zone)}"
-        return [(f" PAST · {formats.step(then)}{when} ", "badge on_past")]
-    if scene.frozen:
-        return [(" FROZEN ", "badge on_accent")]
+        when = "" if brief or badges else f" at {formats.clock(then.started, scene.zone)}"
+        badges.append((f" PAST · {formats.step(then)}{when} ", "badge on_past"))
+    elif scene.cut_short:
+        badges.append((f" PAST · after seq {scene.snapshot.revision - 1} ", "badge on_past"))
+    if badges:
+        return badges
     since = "" if activity.since is None else " " + formats.age(scene.now - activity.since)
     if activity.state == "backoff" and activity.until is not None and activity.until > scene.now:
         wait = formats.age(activity.until - scene.now + 999)
@@ -162,15 +165,14 @@ def _legend(scene: Scene, width: int) -> Line:
 
 def _bill(scene: Scene, width: int) -> Line:
     billed = scene.snapshot.billed
+    total: Line = [("billed ", "dim"), (formats.billed(scene.snapshot), "")]
     if not billed.own.total:
-        return [("billed ", "dim"), (formats.UNKNOWN, "")]
-    inexact = "≥" * bool(billed.unreported or scene.snapshot.problem_count)
-    total: Line = [("billed ", "dim"), (inexact + short(billed.own.total), "")]
+        return total
     cached: Line = [(formats.cached(billed.own), ""), (" cached", "dim")] if billed.cache_reported else []
     cost: Line = []
     if scene.cost is not None:
         cost = (
-            [(formats.cost(scene.cost), ""), (" list", "dim")]
+            [(formats.cost(scene.cost, scene.snapshot.billed_in_full), ""), (" list", "dim")]
             if scene.cost.priced is not None
             else [("no price", "dim")]
         )
@@ -181,7 +183,7 @@ def _children(scene: Scene, width: int) -> list[Line]:
     children = scene.relatives.children
     if not children:
         return []
-    billed = "≥" * scene.relatives.damaged + short(scene.relatives.billed(scene.snapshot).total)
+    billed = "≥" * (not scene.relatives.billed_in_full) + short(scene.relatives.billed(scene.snapshot).total)
     line = dotted(
         [(formats.plural(len(children), "child", "children"), "")], [("billed ", "dim"), (billed, "")]
     )

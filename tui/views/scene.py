@@ -15,6 +15,7 @@ class Scene(Struct, frozen=True):
     cost: Cost | None = None
     catalogue: bool = False  # Whether the catalogue may be asked for a window.
     past: int | None = None  # The index of the attempt that the gauge has gone back to.
+    cut_short: bool = False  # The snapshot itself is of the past.
     frozen: bool = False
     stalled: bool = False  # The log cannot be read now, so the figures may be old.
     mono: bool = False

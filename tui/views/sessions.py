@@ -47,6 +47,12 @@ def sessions_sheet(members: Sequence[Member], now: int, with_id: bool = False) -
         window = figures.limits.window
         return formats.percent(figures.tokens, window) if window else short(figures.tokens)
 
+    def billed(member: Member) -> Cell:
+        figures = member.figures
+        if figures is None or not figures.billed.total:
+            return UNKNOWN, "faint"
+        return "≥" * (not figures.billed_in_full) + short(figures.billed.total)
+
     def folder(member: Member) -> Cell:
         name = formats.folder(member.identity and member.identity.cwd)
         return name if len(name) <= 14 else "…" + name[-13:], "dim"
@@ -62,7 +68,7 @@ def sessions_sheet(members: Sequence[Member], now: int, with_id: bool = False) -
         Column("model", 15, lambda m: ((m.figures and m.figures.model) or UNKNOWN, "dim"), 5, right=False),
         Column("context", 8, bar, 2, right=False),
         Column("", 4, share),
-        Column("billed", 6, lambda m: short((m.figures and m.figures.billed.total) or None), 4),
+        Column("billed", 6, billed, 4),
         Column("last", 5, active, 1),
     ]
     return Sheet(columns, members, "No session matches.")

@@ -27,5 +27,6 @@ class Filter(Input):
         self.action_done()
 
     def action_done(self) -> None:
-        self.screen.set_focus(self.screen.query_one("Table"))
-        self.display = False
+        if self.display:
+            self.screen.set_focus(self.screen.query_one("Table"))
+            self.display = False

@@ -1,6 +1,7 @@
 """The line of keys at the bottom, and the help. Both are built from the bindings."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from textual.binding import Binding, BindingType
@@ -17,6 +18,11 @@ _NAMES = {
     "down": "↓",
 }
 _NAMES |= {"left_square_bracket": "[", "right_square_bracket": "]", "left": "←", "right": "→"}
+
+
+def in_order(*bindings: Binding) -> list[BindingType]:
+    """Bindings that act before the next key is routed, so that a burst of keys does what slow ones do."""
+    return [replace(binding, priority=True) for binding in bindings]
 
 
 def key_line(screen: Screen[Any], width: int) -> Line:

@@ -9,6 +9,7 @@ from textual.message import Message
 
 from ..views.lines import Line, fit
 from ..views.sheet import Grid, Sheet
+from .keys import in_order
 from .panel import Panel
 
 
@@ -31,14 +32,14 @@ class Cursor:
 
 
 class Table(Panel, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar[list[BindingType]] = in_order(
         Binding("up,k", "move(-1)", "up", show=False),
         Binding("down,j", "move(1)", "down", show=False),
         Binding("pageup", "page(-1)", "a page up", show=False),
         Binding("pagedown", "page(1)", "a page down", show=False),
         Binding("home,g", "first", "the first row", show=False),
         Binding("end,G", "last", "the last row, and follow new ones", show=False),
-    ]
+    )
 
     class Moved(Message):
         """The user moved the cursor."""
