@@ -42,7 +42,7 @@ class Writer:
         )()
         self.log.records.clear()
         if self.agent == "claude-code":
-            self.log.last = "in the copy"
+            self.log.last, self.log.count = "in the copy", 10**7  # Ids that the copy does not have.
         elif self.agent == "dsh":
             self.log.seq = snapshot.revision - 1
             self.log.version = 0 if name == "format 0" else 4

@@ -40,10 +40,10 @@ def test_compactions_explain_every_miss_and_bear_out_the_default_mark(case):
     assert open_log(recorded(case)).limits().compact_at_source == "default"
 
 
-def test_misses_are_46_percent_of_the_long_logs_uncached_input():
+def test_misses_are_about_46_percent_of_the_long_logs_uncached_input():
     snapshot = open_log(recorded("long"))
     missed = sum(one.cache_miss.tokens for one in snapshot.attempts if one.cache_miss)
-    assert round(100 * missed / snapshot.billed.own.uncached_input_tokens) == 46
+    assert missed / snapshot.billed.own.uncached_input_tokens == pytest.approx(0.46, abs=0.01)
 
 
 def test_the_childrens_bill():

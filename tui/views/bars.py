@@ -104,12 +104,14 @@ def timeline(scene: Scene, width: int, height: int) -> list[Line]:
         samples = range(last - 1, first - 1, -((last - first) // _SAMPLES + 1))
         peaks.append(max([attempts[index].gauge.tokens for index in samples]))
     marks: dict[int, str] = {}
-    for kind in LANDMARKS:
-        marks |= {
-            min(one.attempt, count - 1) * columns // count: kind
-            for one in scene.snapshot.moments
-            if one.kind == kind
+    moments = [one for one in scene.snapshot.moments if one.kind in LANDMARKS]
+    for kind in reversed(LANDMARKS):
+        cells_of_kind = {
+            min(one.attempt, count - 1) * columns // count for one in moments if one.kind == kind
         }
+        # In a single row, too many would leave nothing of the line itself.
+        if height > 1 or len(cells_of_kind | marks.keys()) <= max(2, columns // 3):
+            marks = dict.fromkeys(cells_of_kind, kind) | marks
     limit = limits.ceiling
     top, rows = max(1, *peaks), max(1, height - 1)
     here = None if scene.past is None else scene.past * columns // count
