@@ -43,7 +43,9 @@ class Writer:
         self.log.records.clear()
         if self.agent == "claude-code":
             self.log.last, self.log.count = "in the copy", 10**7  # Ids that the copy does not have.
-        elif self.agent == "dsh":
+        elif self.agent == "codex":
+            self.log.ordinal = 10**7
+        else:
             self.log.seq = snapshot.revision - 1
             self.log.version = 0 if name == "format 0" else 4
             self.log.at = {"turn": 10_000, "step": 0}

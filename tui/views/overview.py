@@ -156,7 +156,7 @@ def _legend(scene: Scene, width: int) -> Line:
         for words, more in (
             ("the provider counts ", " these estimates"),
             ("provider counts ", ""),
-            ("really ", ""),
+            ("provider ", ""),
         )
     ]
     note = first_fitting(width - width_of(legend) - 2, *notes, [])
