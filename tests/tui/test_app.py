@@ -342,3 +342,18 @@ def test_the_past_stays_marked_when_the_log_goes_and_ends_when_it_is_cut_back(tm
         assert pilot.app.main.watching.past is None
 
     drive(app_for(path, log.time), script)
+
+
+def test_events_are_filtered_by_their_words_and_the_row_outlasts_the_filter(tmp_path):
+    log = session()
+    log.start_step()
+    for code in ("AUTH", "SERVER", "AUTH", "RATE_LIMIT"):
+        log.fail(code, None)
+
+    async def script(pilot):
+        await pressing("4", "slash", *"serv", "enter")(pilot)
+        assert text_of(pilot.app).count("✗ failure") == 1
+        await pilot.press("escape")
+        assert "SERVER" in next(row for row in text_of(pilot.app).splitlines() if row.startswith("▌"))
+
+    drive(app_for(log.write(tmp_path / "log"), log.time), script)

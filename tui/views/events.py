@@ -4,7 +4,7 @@ from meter_core import Attempt, Moment, Snapshot, round_of
 
 from .. import formats
 from ..formats import short
-from .lines import Line, Piece, dotted, plain
+from .lines import Line, Piece, dotted
 from .scene import Scene
 from .sheet import Column, Sheet
 
@@ -81,8 +81,18 @@ def events_sheet(scene: Scene, wanted: str = "") -> Sheet[Moment]:
     wanted = wanted.casefold()
     # A kind's name picks that kind alone, although misses name it too.
     found = [one for one in snapshot.moments if wanted in one.kind]
-    found = found or [one for one in snapshot.moments if wanted in plain(describe(one, snapshot)).casefold()]
+    found = found or [one for one in snapshot.moments if wanted in _words(one, snapshot).casefold()]
     return Sheet(columns, found, f"Nothing matches “{wanted}”.", faint=_inherited)
+
+
+def _words(moment: Moment, snapshot: Snapshot) -> str:
+    """What a filter looks in. Describing every row in full would be too slow for each write."""
+    if moment.kind not in ("miss", "failure"):
+        return f"{moment.trigger or ''} {moment.detail}"
+    attempt = snapshot.attempts[moment.attempt]
+    failure, miss = attempt.failure, attempt.cache_miss
+    cause = f"{failure.status or ''} {failure.code or ''}" if failure else miss.cause if miss else ""
+    return f"{cause} {moment.detail}"
 
 
 def _inherited(moment: Moment) -> bool:
