@@ -21,7 +21,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LAYERS = {
     "meter_core": """errors values rows pace roots events logs pricing options readers fold snapshot insights
         homes intake meter session family text __init__""",
-    "tui": """__init__ safe arguments parser formats demo live views watching theme widgets screens app
+    "tui": """__init__ safe arguments parser formats demo live views watching choice theme widgets screens app
         commands cli __main__""",
 }
 FORBIDDEN = {

@@ -21,7 +21,7 @@ LAST = 10
 
 
 def print_report(snapshot: Snapshot, relatives: Relatives, priced: bool, past: bool) -> None:
-    width = max(60, shutil.get_terminal_size((100, 24)).columns)
+    width = max(60, shutil.get_terminal_size((110, 24)).columns)
     till = Till() if priced else None
     scene = Scene(
         snapshot,

@@ -12,12 +12,12 @@ from textual.widgets import Input
 from meter_core import Attempt, Child, Moment, Part, Source, Turn
 
 from .. import formats
-from ..live.lookout import Lookout
+from ..choice import Choice
 from ..live.setup import Setup
-from ..views import overview, waiting
+from ..views import overview
 from ..views.contents import Heading
 from ..views.events import attempt_of
-from ..views.lines import Line, fit, width_of
+from ..views.lines import fit, width_of
 from ..views.scene import Scene
 from ..views.sheet import Sheet
 from ..watching import Watch
@@ -28,8 +28,9 @@ from ..widgets.table import Table
 from .pages import TextPage, details_page, problems_page
 from .sessions import Sessions
 from .tabs import FILTERED, NAMES, Tabs
+from .top import top_lines
 
-NOTE_SECONDS = 15
+_SOMETIMES = ("live", "travel", "filter", "order", "child", "parent", "open")  # Keys that come and go.
 
 
 class WatchScreen(Screen[None]):
@@ -57,15 +58,11 @@ class WatchScreen(Screen[None]):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__()
-        self._lookout = Lookout(setup.cwd, setup.agent, setup.source is None) if setup.cwd else None
-        self._above: dict[Source | None, bool] = {}
-        self.watching = Watch(setup.source, setup, self._lookout, self._notify)
+        self._choice = Choice(setup, self._notify)
         self.scene: Scene | None = None
         self._setup = setup
-        self._picked = setup.source
         self._offered = False
         self._tabs = Tabs()
-        self._note = ("", 0.0)
         self._notified = False
         self._key_state: object = None
         self._top, self._table, self._filter, self._keys = Panel("top"), Table(), Filter(), Panel()
@@ -80,14 +77,17 @@ class WatchScreen(Screen[None]):
     def on_unmount(self) -> None:
         self.watching.stop()
 
-    def switch(self, source: Source, note: str = "") -> None:
-        """Only the session that ctxtop picked itself is ever left for a newer one."""
-        lookout = self._lookout if source == self._picked else None
+    @property
+    def watching(self) -> Watch:
+        return self._choice.watching
+
+    def _visit(self, source: Source) -> None:
+        self._choice.visit(source)
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
         self._filter.action_done()
-        self.watching.stop()
-        self.watching, self._tabs = Watch(source, self._setup, lookout, self._notify), Tabs()
-        self._note = (note, self._setup.clock() + NOTE_SECONDS)
-        self.watching.start()
+        self._tabs = Tabs()
         self.draw()
 
     def _notify(self) -> None:
@@ -100,18 +100,12 @@ class WatchScreen(Screen[None]):
         self.draw()
         watching = self.watching
         watching.pass_on()
-        if (above := watching.above_alert()) is not None:
-            if above and not self._above.get(watching.source):
-                self.app.bell()
-            self._above[watching.source] = above
-        if newer := watching.successor():
+        if self._choice.crossed_alert():
+            self.app.bell()
+        if self._choice.move_on():
             if watching.source is None and isinstance(self.app.screen, Sessions):
                 self.app.pop_screen()
-            assert self._setup.cwd is not None
-            self._picked, self._lookout = newer.source, Lookout(self._setup.cwd, self._setup.agent, False)
-            self.switch(
-                newer.source, "A new session started in this folder; watching it now." * bool(watching.source)
-            )
+            self._start_afresh()
         elif watching.findings.elsewhere and not self._offered:
             self._offered = True
             self.call_later(self.action_sessions, f"none yet for {formats.folder(str(self._setup.cwd))}")
@@ -123,8 +117,13 @@ class WatchScreen(Screen[None]):
             return
         width, height = self.app.size
         self.scene = scene = self.watching.scene(self.app.no_color)
-        lines = self._top_lines(scene, max(1, width - 2), height)[: max(1, height - 2)]
-        self._top.show_all([[(" ", ""), *fit(line, max(0, width - 2))] for line in lines])
+        inner = max(1, width - 2)
+        lines = top_lines(self._choice, self._setup, scene, inner, height)
+        if scene and height >= overview.SHORT:
+            lines += [[], self._tabs.line(inner)]
+        elif scene and self._tabs.name != NAMES[0]:
+            lines.append(self._tabs.line(inner))
+        self._top.show_all([[(" ", ""), *fit(line, inner)] for line in lines[: max(1, height - 2)]])
         self._table.present(
             self._tabs.sheet(scene, width, height) if scene else Sheet((), ()), self._tabs.cursor
         )
@@ -134,24 +133,6 @@ class WatchScreen(Screen[None]):
             self._keys.show_all([key_line(self, width)])
 
     on_resize = on_screen_resume = on_descendant_focus = draw
-
-    def _top_lines(self, scene: Scene | None, width: int, height: int) -> list[Line]:
-        watching, progress = self.watching, self.watching.reading.progress
-        trouble: list[Line] = [[(f"✗ {watching.trouble}", "bad")]] if watching.trouble else []
-        if watching.source is None:
-            return waiting.waiting_for_session(self._setup.cwd, self._setup.agent, width) + trouble
-        if scene is None and progress is not None:
-            return waiting.loading(watching.source, progress, width) + trouble
-        if scene is None:
-            return waiting.waiting_for_records(watching.source, width)[: 2 if trouble else None] + trouble
-        lines = overview.summary(scene, width, height) + trouble + overview.damage_notice(scene)
-        if progress is not None:
-            lines.append(waiting.progress_bar(progress, width))
-        if self._note[0] and self._setup.clock() < self._note[1]:
-            lines.append([(self._note[0], "accent")])
-        if height >= overview.SHORT:
-            return [*lines, [], self._tabs.line(width)]
-        return lines + [self._tabs.line(width)] * (self._tabs.name != NAMES[0])
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         scene, tab = self.scene, self._tabs.name
@@ -255,7 +236,7 @@ class WatchScreen(Screen[None]):
         elif isinstance(item, Part):
             self.app.push_screen(TextPage(item))
         elif isinstance(item, Child) and item.depth:
-            self.switch(item.source)
+            self._visit(item.source)
         elif isinstance(item, Heading):
             self._tabs.toggle_group(item.group.name)
         elif isinstance(item, Turn):
@@ -272,8 +253,8 @@ class WatchScreen(Screen[None]):
 
     def _chosen(self, source: Source | None) -> None:
         if source is not None:
-            self._picked = None
-            self.switch(source)
+            self._choice.stay_with(source)
+            self._start_afresh()
 
     def action_problems(self) -> None:
         if self.scene:
@@ -282,11 +263,8 @@ class WatchScreen(Screen[None]):
     def action_child(self) -> None:
         if self.scene and self.scene.relatives.children:
             child = max(self.scene.relatives.children, key=lambda one: one.snapshot.activity.since or 0)
-            self.switch(child.source)
+            self._visit(child.source)
 
     def action_parent(self) -> None:
         if self.scene and self.scene.relatives.parent:
-            self.switch(self.scene.relatives.parent)
-
-
-_SOMETIMES = ("live", "travel", "filter", "order", "child", "parent", "open")
+            self._visit(self.scene.relatives.parent)
