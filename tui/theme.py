@@ -5,15 +5,16 @@ from functools import lru_cache
 from rich.style import Style
 from textual.theme import Theme
 
+# The backgrounds are grey enough to stay grey in a terminal of 256 colours.
 _DARK = {
-    "ink": "#14161c",
+    "ink": "#16171b",
     "text": "#d5d9e2",
     "dim": "#8b93a7",
-    "faint": "#565e73",
-    "panel": "#1d2029",
-    "track": "#2f3443",
-    "reserve": "#20232d",
-    "cursor": "#2a3350",
+    "faint": "#5b6170",
+    "panel": "#1f2127",
+    "track": "#33363f",
+    "reserve": "#232529",
+    "cursor": "#323742",
     "accent": "#6cb6ff",
     "good": "#5fcf8f",
     "warn": "#eebb55",
@@ -30,9 +31,9 @@ _LIGHT = {
     "text": "#23283a",
     "dim": "#5f677c",
     "faint": "#9aa1b3",
-    "panel": "#eef0f5",
-    "track": "#d9dde7",
-    "reserve": "#eceef4",
+    "panel": "#eeeff2",
+    "track": "#d9dce2",
+    "reserve": "#ededf0",
     "cursor": "#dbe6fb",
     "accent": "#1667c9",
     "good": "#1a8450",
