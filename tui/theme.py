@@ -28,7 +28,7 @@ _DARK = {
 }
 _LIGHT = {
     "ink": "#fbfbfd",
-    "text": "#23283a",
+    "text": "#26282e",
     "dim": "#5f677c",
     "faint": "#9aa1b3",
     "panel": "#eeeff2",
