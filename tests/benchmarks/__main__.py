@@ -12,6 +12,7 @@ TABLES = {
     "open": lambda: commands.opening(LOGS),
     "launch": lambda: screen.launching([*SIZES, "Claude Code"]),
     "write": lambda: screen.writing([*SIZES, "Claude Code", "Codex"]),
+    "pause": lambda: screen.after_a_pause("long"),
     "flood": lambda: screen.flooding("long", int(os.environ.get("FLOOD_SECONDS", "60"))),
     "keys": lambda: screen.keys(SIZES),
     "commands": lambda: commands.others(SIZES),

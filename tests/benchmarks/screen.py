@@ -103,10 +103,10 @@ def idle_cpu(terminal, seconds=10):
     return f"{(used() - before) / seconds / 1e7:.2f}%"
 
 
-def _latencies(terminal, writer, count):
+def _latencies(terminal, writer, count, pause=0.0):
     random, times = Random(1), []
     for _ in range(count):
-        terminal.drain(random.uniform(0.02, 0.06))
+        terminal.drain(pause + random.uniform(0.02, 0.06))
         sent = writer.append(writer.next_write())
         times.append((terminal.written(f"{writer.tokens:,}") - sent) * 1000)
     return f"{median(times):.0f} / {quantiles(times, n=100, method='inclusive')[98]:.0f}"
@@ -142,6 +142,12 @@ def writing(names):
                 terminal.press(str(number))
                 cells.append(_latencies(terminal, writer, 100))
             yield name + " at 200×50" * (size != (80, 24)), *cells
+
+
+def after_a_pause(name):
+    yield "After 1.2 s with no write", "median / p99 in ms"
+    with watching(name) as (terminal, writer):
+        yield name, _latencies(terminal, writer, 30, pause=1.2)
 
 
 def keys(names):

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from rich.cells import cell_len
+from watchfiles._rust_notify import RustNotify
 
 from meter_core import Session
 from meter_core.homes.dsh import project_folder
@@ -201,19 +202,17 @@ def test_a_deleted_log_is_said_to_be_and_is_picked_up_again(tmp_path):
     drive(app_for(path, log.time), script)
 
 
-def _silent_mount(*_, stop_event, rust_timeout, **__):
-    while not stop_event.wait(rust_timeout / 1000):
-        yield set()
+def _silent_mount(_, *options):
+    return RustNotify([os.environ["HOME"]], *options)  # Nothing happens there.
 
 
-def _no_watches_left(*_, **__):
+def _no_watches_left(*_):
     raise OSError("OS file watch limit reached")
-    yield
 
 
-@pytest.mark.parametrize("watch", [_silent_mount, _no_watches_left])
-def test_it_keeps_up_without_change_events(tmp_path, monkeypatch, watch):
-    monkeypatch.setattr(changes, "watch", watch)
+@pytest.mark.parametrize("watcher", [_silent_mount, _no_watches_left])
+def test_it_keeps_up_without_change_events(tmp_path, monkeypatch, watcher):
+    monkeypatch.setattr(changes, "RustNotify", watcher)
     log = session()
     path = log.write(tmp_path / "log")
 

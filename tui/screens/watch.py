@@ -72,7 +72,7 @@ class WatchScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self.call_after_refresh(self.watching.start)
-        self.set_interval(1, self.on_watch_screen_published)
+        self.set_interval(1, self._tick)
 
     def on_unmount(self) -> None:
         self.watching.stop()
@@ -94,6 +94,14 @@ class WatchScreen(Screen[None]):
         if not self._notified:
             self._notified = True
             self.post_message(self.Published())
+
+    def _tick(self) -> None:
+        """Only the clock has moved, and after a minute's idling it is shown in whole minutes."""
+        scene, now = self.scene, self._setup.clock() * 1000
+        activity = scene.snapshot.activity if scene else None
+        resting = activity and activity.state == "idle" and now - (activity.since or 0) > 60_000
+        if not (scene and resting and 0 <= now - scene.now < 5000):
+            self.on_watch_screen_published()
 
     def on_watch_screen_published(self) -> None:
         self._notified = False
