@@ -1,10 +1,11 @@
 """How figures are written. Unknown is always a dash."""
 
+from collections.abc import Callable
 from datetime import datetime, tzinfo
 from decimal import Decimal
 from pathlib import Path
 
-from meter_core import Attempt, Cost, Snapshot, Totals, Usage
+from meter_core import Attempt, Cost, Gauge, Index, Snapshot, Totals, Usage
 
 UNKNOWN = "–"
 
@@ -27,6 +28,11 @@ def short(count: int | None) -> str:
     scale, unit = (10**3, "k") if size < 999_500 else (10**6, "M") if size < 999_500_000 else (10**9, "G")
     decimals = 1 if size < (9.95 if unit == "k" else 99.95) * scale else 0
     return f"{count / scale:.{decimals}f}".removesuffix(".0") + unit
+
+
+def context(gauge: Gauge, written: Callable[[int], str] = full) -> str:
+    """The tokens in the window, with a tilde if they are estimated."""
+    return "~" * (not gauge.measured) + written(gauge.tokens)
 
 
 def roughly(count: int) -> int:
@@ -100,12 +106,25 @@ def folder(cwd: str | None) -> str:
     return "~" + cwd[len(home) :] if cwd == home or cwd.startswith((home + "/", home + "\\")) else cwd
 
 
+def homes(index: Index) -> str:
+    return ", ".join(folder(str(root)) for root in index.roots.values())
+
+
 def step(attempt: Attempt) -> str:
     """`12.4`, and `12.4 ↻2` for its second try."""
     if attempt.kind == "summary":
         return "summary"
     name = ".".join(UNKNOWN if number is None else str(number) for number in (attempt.turn, attempt.step))
     return f"{name} ↻{attempt.attempt}" if attempt.attempt > 1 and attempt.step is not None else name
+
+
+def retry(attempt: Attempt) -> str | None:
+    return None if attempt.backoff_ms is None else f"retry in {duration(attempt.backoff_ms)}"
+
+
+def branch(depth: int) -> str:
+    """What stands before a child's name in a tree."""
+    return "  " * (depth - 1) + "└ " * bool(depth)
 
 
 def bar(share: float, width: int) -> str:

@@ -6,11 +6,10 @@ from meter_core import Listing, Source
 
 from .live.follower import Follower, Reading
 from .live.lookout import Lookout
+from .live.roster import ABANDONED_MS
 from .live.scout import Findings, Scout
 from .live.setup import Setup
 from .views.scene import Scene
-
-ABANDONED_MS = 10 * 60_000  # A crashed agent never logs that it is idle.
 
 
 class Watch:

@@ -11,7 +11,7 @@ import orjson
 
 from meter_core import Contents, LogError, Meter, Relatives, Session, Source, Till, Totals, open_log
 from tests.support.generate import claude_session, codex_session, dsh_session
-from tests.support.log import frame
+from tests.support.log import frame, outcome
 from tui.commands import document, printout
 from tui.safe import inert_json
 from tui.views.details import attempt_details, moment_details
@@ -42,13 +42,6 @@ ODD_VALUES = [
 
 def framing(data):
     """However the bytes arrive, the result is that of reading them whole."""
-
-    def outcome(session):
-        try:
-            return session.refresh()
-        except LogError as error:
-            return type(error)
-
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "log"
         cut = sum(data[-2:]) * len(data) // 511

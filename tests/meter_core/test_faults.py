@@ -18,7 +18,7 @@ from meter_core.logs import files, limits
 from tests.support import claude_code, codex
 from tests.support.dsh import DshLog, text, usage
 from tests.support.generate import any_session
-from tests.support.log import frame, line
+from tests.support.log import frame, line, outcome
 
 
 def session_of(steps=4):
@@ -412,12 +412,6 @@ class LiveLog(RuleBasedStateMachine):
 
     @invariant()
     def same_as_fresh(self):
-        def outcome(session):
-            try:
-                return session.refresh()
-            except LogError as error:
-                return type(error)
-
         assert outcome(self.live) == outcome(Session(self.path))
 
 

@@ -5,7 +5,7 @@ import re
 
 from zstandard import ZstdCompressor
 
-from meter_core import Meter
+from meter_core import LogError, Meter
 
 START = 1_798_884_000_000  # 2027-01-02 10:00:00 UTC
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
@@ -17,6 +17,14 @@ def line(record):
     return (
         text if text.isascii() else _LONE_SURROGATE.sub(lambda s: f"\\u{ord(s[0]):04x}", text)
     ).encode() + b"\n"
+
+
+def outcome(session):
+    """What a refresh gives: the snapshot, or the kind of error."""
+    try:
+        return session.refresh()
+    except LogError as error:
+        return type(error)
 
 
 def frame(data):

@@ -9,7 +9,7 @@ import orjson
 
 from meter_core import Index, LogError, OptionNames, Relatives, Snapshot, Source
 
-from ..formats import folder, plural
+from ..formats import folder, homes, plural
 from ..safe import clean, inert_json
 
 FINE, BROKEN, UNJUDGED, DAMAGED = 0, 1, 2, 3
@@ -35,9 +35,8 @@ def locate(given: Namespace) -> Source:
     cwd = working_folder()
     if listing := index.newest(cwd):
         return listing.source
-    homes = ", ".join(folder(str(root)) for root in index.roots.values())
     raise LogError(
-        f"no session for {folder(str(cwd))} in {homes}; `ctxtop sessions` lists those of other folders"
+        f"no session for {folder(str(cwd))} in {homes(index)}; `ctxtop sessions` lists those of other folders"
     )
 
 

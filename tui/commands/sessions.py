@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from msgspec import to_builtins
 
-from ..formats import folder
+from ..formats import homes
 from ..live.roster import Member, Roster
 from ..safe import clean
 from .common import FINE, path_text, write_json
@@ -17,11 +17,12 @@ def run(given: Namespace) -> int:
     roster = Roster(given.agent)
     roster.scan()
     roster.identify(None)
-    members = roster.members()[: given.limit]
+    everyone = roster.members()
+    members = everyone[: given.limit]
     if given.json:
         write_json([_as_json(roster.measured(member)) for member in members], indent=sys.stdout.isatty())
-    elif not roster.members():
-        print(clean(f"no sessions in {', '.join(folder(str(root)) for root in roster.index.roots.values())}"))
+    elif not everyone:
+        print(clean(f"no sessions in {homes(roster.index)}"))
     else:
         from ..views.lines import plain
         from ..views.sessions import sessions_sheet

@@ -102,7 +102,7 @@ def _fields(snapshot: Snapshot, color: str) -> dict[str, Callable[[], str]]:
     return {
         "bar": lambda: hot(formats.bar(gauge.tokens / window, 10)) if window else formats.UNKNOWN,
         "percent": lambda: hot(formats.percent(gauge.tokens, window)),
-        "tokens": lambda: "~" * (not gauge.measured) + formats.short(gauge.tokens),
+        "tokens": lambda: formats.context(gauge, formats.short),
         "window": lambda: formats.short(window),
         "left": lambda: formats.short(max(0, mark - gauge.tokens) if mark else None),
         "compact_at": lambda: formats.short(mark),

@@ -15,6 +15,7 @@ from .worker import Worker
 
 KEPT_OPEN = 8  # Of the sessions that grow, so that each write costs only its own bytes.
 BATCH = 500
+ABANDONED_MS = 10 * 60_000  # A crashed agent never logs that it is idle.
 
 
 class Figures(Struct, frozen=True):
@@ -22,7 +23,6 @@ class Figures(Struct, frozen=True):
     model: str | None
     state: str
     tokens: int
-    measured: bool
     limits: Limits
     billed: Totals
     billed_in_full: bool
@@ -98,7 +98,6 @@ class Roster:
                 snapshot.model,
                 snapshot.activity.state,
                 gauge.tokens,
-                gauge.measured,
                 snapshot.limits(),
                 snapshot.billed.own,
                 snapshot.billed_in_full,

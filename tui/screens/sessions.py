@@ -61,7 +61,7 @@ class Sessions(Screen[Source | None]):
             table.cursor.row = next(sources, table.cursor.row)
         sheet = sessions_sheet(members, int(self._setup.clock() * 1000))
         if not everyone:
-            homes = ", ".join(formats.folder(str(root)) for root in self.worker.roster.index.roots.values())
+            homes = formats.homes(self.worker.roster.index)
             sheet = replace(sheet, empty="Looking…" if everyone is None else f"No sessions in {homes}")
         table.present(sheet)
         count = (

@@ -38,7 +38,7 @@ def added_parts(attempt: Attempt) -> list[Part]:
 def _added(attempt: Attempt) -> Line:
     if attempt.outcome == "error":
         failure = attempt.failure
-        retry = attempt.backoff_ms is not None and f"retry in {formats.duration(attempt.backoff_ms)}"
+        retry = formats.retry(attempt)
         why = failure and (failure.message or failure.code)
         return dotted([(retry, "warn")] if retry else None, [(why, "dim")] if why else None)
     if attempt.kind == "summary":

@@ -49,7 +49,7 @@ def describe(moment: Moment, snapshot: Snapshot) -> Line:
         )
     if attempt and attempt.failure:
         code = " ".join(str(part) for part in (attempt.failure.status, attempt.failure.code) if part)
-        retry = attempt.backoff_ms is not None and f"retry in {formats.duration(attempt.backoff_ms)}"
+        retry = formats.retry(attempt)
         parts = [(code, ""), (retry, "warn"), (moment.detail, "dim")]
         return dotted(*([(text, style)] for text, style in parts if text))
     return [(moment.detail, "")]

@@ -40,7 +40,7 @@ def family_sheet(scene: Scene) -> Sheet[Child]:
         title = child.title or child.snapshot.session.id or "untitled"
         warning = "⚠ " * bool(child.error or child.snapshot.problem_count)
         return [
-            ("  " * (child.depth - 1) + "└ " * bool(child.depth), "faint"),
+            (formats.branch(child.depth), "faint"),
             (warning, "warn"),
             (title, "" if child.depth else "bold"),
         ]
@@ -63,9 +63,7 @@ def family_sheet(scene: Scene) -> Sheet[Child]:
         Column("state", 9, state, 3, right=False),
         Column("context", 10, bar, 4, right=False),
         Column("", 4, share, 1),
-        Column(
-            "tokens", 9, lambda c: "~" * (not c.snapshot.gauge.measured) + full(c.snapshot.gauge.tokens), 2
-        ),
+        Column("tokens", 9, lambda child: formats.context(child.snapshot.gauge), 2),
         Column("billed", 6, lambda child: formats.billed(child.snapshot)),
         Column("model", 18, lambda child: (child.snapshot.model or formats.UNKNOWN, "dim"), 6, right=False),
     ]

@@ -81,7 +81,7 @@ def _state(scene: Scene, brief: bool) -> Line:
 def _context(scene: Scene, width: int) -> Line:
     gauge, limits = scene.gauge, scene.limits
     heat = formats.heat(gauge.tokens, limits.ceiling)
-    tokens = ("~" * (not gauge.measured) + formats.full(gauge.tokens), "bold")
+    tokens = (formats.context(gauge), "bold")
     basis: Line = [("measured" if gauge.measured else "estimated", "dim")]
     if scene.snapshot.problem_count:
         basis = [("⚠ may be off", "warn")]

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 
 from .. import formats
 from ..formats import UNKNOWN, short
-from ..live.roster import Member
+from ..live.roster import ABANDONED_MS, Member
 from .bars import small_gauge
 from .lines import Line
 from .sheet import Cell, Column, Sheet
-
-ACTIVE_MS = 10 * 60_000  # A session that was busy longer ago than this has more likely died.
 
 
 def matching(members: Sequence[Member], wanted: str) -> Sequence[Member]:
@@ -26,7 +24,7 @@ def matching(members: Sequence[Member], wanted: str) -> Sequence[Member]:
 
 def sessions_sheet(members: Sequence[Member], now: int, with_id: bool = False) -> Sheet[Member]:
     def title(member: Member) -> Line:
-        indent = ("  " * (member.depth - 1) + "└ " * bool(member.depth), "faint")
+        indent = (formats.branch(member.depth), "faint")
         if member.error:
             return [indent, (f"⚠ {member.error}", "warn")]
         warning = ("⚠ " * bool(member.figures and member.figures.problems), "warn")
@@ -34,7 +32,7 @@ def sessions_sheet(members: Sequence[Member], now: int, with_id: bool = False) -
 
     def active(member: Member) -> Cell:
         ago = now - member.listing.modified
-        busy = member.figures and member.figures.state != "idle" and ago < ACTIVE_MS
+        busy = member.figures and member.figures.state != "idle" and ago < ABANDONED_MS
         return (f"● {formats.age(ago)}", "good") if busy else (formats.age(ago), "dim")
 
     def bar(member: Member) -> Cell:

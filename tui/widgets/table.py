@@ -47,8 +47,8 @@ class Table(Panel, can_focus=True):
     class Chosen(Message):
         """The user clicked the row that the cursor was on."""
 
-    def __init__(self, id: str | None = None, pager: bool = False) -> None:
-        super().__init__(id)
+    def __init__(self, pager: bool = False) -> None:
+        super().__init__()
         self.sheet: Sheet[Any] = Sheet((), ())
         self.cursor = Cursor()
         self._pager = pager  # No heading and no cursor: the keys scroll.
