@@ -23,30 +23,30 @@ test-real: .venv/.dev .venv/.real
 	$(ALONE) $(BIN)/pytest -q tests/real/test_runtime.py
 
 test-install: .venv/.dev
-	$(BIN)/python -m tests.real.install
+	$(BIN)/python -m tests.tools.install
 
 conform: .venv/.dev
-	$(ALONE) $(BIN)/python -m tests.real.conform $(LOGS)
+	$(ALONE) $(BIN)/python -m tests.tools.conform $(LOGS)
 	$(ALONE) LOGS=$(LOGS) $(BIN)/pytest -q tests/real/test_recordings.py
 
 accuracy: .venv/.dev
-	@$(ALONE) $(BIN)/python -m tests.real.accuracy $(LOGS)
+	@$(ALONE) $(BIN)/python -m tests.tools.accuracy $(LOGS)
 
 bench: .venv/.dev
 	@$(BIN)/python -m compileall -q meter_core tui
-	@$(ALONE) $(BIN)/python -m tests.benchmarks $(TABLES)
+	@$(ALONE) $(BIN)/python -m tests.tools.benchmarks $(TABLES)
 
 soak: .venv/.dev
-	@$(ALONE) $(BIN)/python -m tests.benchmarks soak large
+	@$(ALONE) $(BIN)/python -m tests.tools.benchmarks soak large
 
 fuzz: .venv/.dev .venv/.fuzz
-	for target in framing dsh claude-code codex; do $(ALONE) $(BIN)/python -m tests.fuzz $$target $(SECONDS) || exit; done
+	for target in framing dsh claude-code codex; do $(ALONE) $(BIN)/python -m tests.tools.fuzz $$target $(SECONDS) || exit; done
 
 snapshots: .venv/.dev
 	$(ALONE) $(BIN)/pytest -q tests/tui/test_snapshots.py --snapshot-update
 
 screenshots: .venv/.dev
-	$(ALONE) $(BIN)/python -m tests.screenshots
+	$(ALONE) $(BIN)/python -m tests.tools.screenshots
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ctxtop needs Python 3.11 or newer; try make PYTHON=python3.11")'

@@ -1,76 +1,80 @@
-"""Meters the context window of a coding agent from its session log. See docs/library.md."""
+"""Meters the context window of a coding agent from its session log. See docs/library.md.
 
-from .errors import LogError, MalformedError
-from .family import Child, Family, Relatives
-from .fold.bill import Billed
-from .fold.history import Attempt, CacheMiss, Gauge, Moment
-from .fold.limits import Limits
-from .fold.projections import ContextBreakdown, ContextPressure
-from .fold.turns import Turn
-from .homes.base import Listing
-from .homes.index import Index, identify
-from .insights.contents import Carried, Contents, Group
-from .insights.forecast import Forecast, estimate_ratio, forecast
-from .insights.money import Cost, Till, cost_of, price_of
-from .insights.rounds import Round, round_of
-from .meter import Meter
-from .options import OptionNames
-from .pricing.estimate import estimate_message
-from .readers import AGENTS
-from .session import Session, open_log
-from .snapshot import Activity, Baseline, Measure, Snapshot
-from .text import read_text
-from .values import Attachment, Failure, Header, Identity, Node, Part, Problem, Source, Totals, Usage
+Each name is imported when it is first used, so that a command pays only for what it needs.
+"""
 
-__all__ = [
-    "AGENTS",
-    "Activity",
-    "Attachment",
-    "Attempt",
-    "Baseline",
-    "Billed",
-    "CacheMiss",
-    "Carried",
-    "Child",
-    "Contents",
-    "ContextBreakdown",
-    "ContextPressure",
-    "Cost",
-    "Failure",
-    "Family",
-    "Forecast",
-    "Gauge",
-    "Group",
-    "Header",
-    "Identity",
-    "Index",
-    "Limits",
-    "Listing",
-    "LogError",
-    "MalformedError",
-    "Measure",
-    "Meter",
-    "Moment",
-    "Node",
-    "OptionNames",
-    "Part",
-    "Problem",
-    "Relatives",
-    "Round",
-    "Session",
-    "Snapshot",
-    "Source",
-    "Till",
-    "Totals",
-    "Turn",
-    "Usage",
-    "cost_of",
-    "estimate_message",
-    "estimate_ratio",
-    "forecast",
-    "identify",
-    "open_log",
-    "price_of",
-    "read_text",
-    "round_of",
-]
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .agents import AGENTS as AGENTS
+    from .agents.home import Listing as Listing
+    from .errors import LogError as LogError, MalformedError as MalformedError
+    from .fold.bill import Billed as Billed
+    from .fold.history import Attempt as Attempt, CacheMiss as CacheMiss, Gauge as Gauge, Moment as Moment
+    from .fold.limits import Limits as Limits
+    from .fold.projections import ContextBreakdown as ContextBreakdown, ContextPressure as ContextPressure
+    from .fold.snapshot import (
+        Activity as Activity,
+        Baseline as Baseline,
+        Measure as Measure,
+        Snapshot as Snapshot,
+    )
+    from .fold.turns import Turn as Turn
+    from .insights.contents import Carried as Carried, Contents as Contents, Group as Group
+    from .insights.cost import Cost as Cost, Till as Till, cost_of as cost_of, price_of as price_of
+    from .insights.forecast import (
+        Forecast as Forecast,
+        estimate_ratio as estimate_ratio,
+        forecast as forecast,
+    )
+    from .insights.rounds import Round as Round, round_of as round_of
+    from .model.identity import Identity as Identity, Problem as Problem, Source as Source
+    from .model.items import Attachment as Attachment, Header as Header, Node as Node, Part as Part
+    from .model.usage import Failure as Failure, Totals as Totals, Usage as Usage
+    from .options import OptionNames as OptionNames
+    from .session.family import Child as Child, Family as Family, Relatives as Relatives
+    from .session.head import identify as identify
+    from .session.index import Index as Index
+    from .session.meter import Meter as Meter
+    from .session.session import Session as Session, open_log as open_log
+    from .session.text import read_text as read_text
+    from .tokens.estimate import estimate_message as estimate_message
+else:
+    _MODULES = {
+        "agents": "AGENTS",
+        "agents.home": "Listing",
+        "errors": "LogError MalformedError",
+        "fold.bill": "Billed",
+        "fold.history": "Attempt CacheMiss Gauge Moment",
+        "fold.limits": "Limits",
+        "fold.projections": "ContextBreakdown ContextPressure",
+        "fold.snapshot": "Activity Baseline Measure Snapshot",
+        "fold.turns": "Turn",
+        "insights.contents": "Carried Contents Group",
+        "insights.cost": "Cost Till cost_of price_of",
+        "insights.forecast": "Forecast estimate_ratio forecast",
+        "insights.rounds": "Round round_of",
+        "model.identity": "Identity Problem Source",
+        "model.items": "Attachment Header Node Part",
+        "model.usage": "Failure Totals Usage",
+        "options": "OptionNames",
+        "session.family": "Child Family Relatives",
+        "session.head": "identify",
+        "session.index": "Index",
+        "session.meter": "Meter",
+        "session.session": "Session open_log",
+        "session.text": "read_text",
+        "tokens.estimate": "estimate_message",
+    }
+    _WHERE = {name: module for module, names in _MODULES.items() for name in names.split()}
+    __all__ = sorted(_WHERE)
+
+    def __getattr__(name: str) -> object:
+        if name not in _WHERE:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = value = getattr(import_module(f".{_WHERE[name]}", __name__), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return __all__

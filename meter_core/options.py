@@ -2,48 +2,39 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import TypedDict
+from typing import TypedDict, cast
 
-from msgspec import Struct, structs
+from .model.rules import Routes
 
-from .pricing.attachments import IMAGE_ROUTES, Routes
+NEWEST_DSH_FORMAT = 4
 
 
 class OptionNames(TypedDict, total=False):
-    """The keyword arguments of `Meter` and `Session`."""
+    """The keyword arguments of `Meter`, `Session` and the like. None is the same as leaving one out."""
 
     window: int | None
-    compact_at: int | float | None
+    compact_at: int | float | None  # Tokens; or, as a float, a share of the window.
     strict: bool
     assume_format: int | None
     home: str | None
     routes: Routes
 
 
-class Options(Struct, frozen=True, kw_only=True):
-    window: int | None = None
-    compact_at: int | float | None = None  # Tokens; or, as a float, a share of the window.
-    strict: bool = False
-    assume_format: int | None = None
-    home: str | None = None
-    routes: Routes = IMAGE_ROUTES
-
-    def __post_init__(self) -> None:
-        if self.window is not None and not _is_positive(self.window):
-            raise ValueError(f"window must be a positive integer, not {self.window!r}")
-        mark = self.compact_at
-        if not (mark is None or _is_positive(mark) or (isinstance(mark, float) and 0 < mark <= 1)):
-            raise ValueError(f"compact_at must be a positive integer or a share up to 1.0, not {mark!r}")
-        if self.assume_format is not None and (
-            type(self.assume_format) is not int or self.assume_format not in range(NEWEST_DSH_FORMAT + 1)
-        ):
-            raise ValueError(f"assume_format must be 0 to {NEWEST_DSH_FORMAT}, not {self.assume_format!r}")
-        if not isinstance(self.routes, Mapping):
-            raise TypeError("routes must map (provider, model) to a function")
-        structs.force_setattr(self, "routes", MappingProxyType({**IMAGE_ROUTES, **self.routes}))
-
-
-NEWEST_DSH_FORMAT = 4
+def checked(options: OptionNames) -> OptionNames:
+    """A copy that cannot be changed. Raises TypeError or ValueError for what is wrong."""
+    if unknown := options.keys() - OptionNames.__optional_keys__:
+        raise TypeError(f"there is no option {min(unknown)!r}")
+    window, mark, version = options.get("window"), options.get("compact_at"), options.get("assume_format")
+    if window is not None and not _is_positive(window):
+        raise ValueError(f"window must be a positive integer, not {window!r}")
+    if not (mark is None or _is_positive(mark) or (isinstance(mark, float) and 0 < mark <= 1)):
+        raise ValueError(f"compact_at must be a positive integer or a share up to 1.0, not {mark!r}")
+    if version is not None and (type(version) is not int or not 0 <= version <= NEWEST_DSH_FORMAT):
+        raise ValueError(f"assume_format must be 0 to {NEWEST_DSH_FORMAT}, not {version!r}")
+    if not isinstance(options.get("routes", {}), Mapping):
+        raise TypeError("routes must map (provider, model) to a function")
+    given = {name: value for name, value in options.items() if value is not None and value is not False}
+    return cast(OptionNames, MappingProxyType(given))
 
 
 def _is_positive(value: object) -> bool:

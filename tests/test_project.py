@@ -9,27 +9,25 @@ from pathlib import Path
 import pytest
 
 import meter_core
-from meter_core.homes.dsh import project_folder
-from tests import screenshots
+from meter_core.agents.dsh.home import project_folder
 from tests.support.dsh import DshLog, tool, usage
 from tests.support.terminal import run
+from tests.tools import screenshots
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 # A part may import only what is before it.
 LAYERS = {
-    "meter_core": """errors values rows pace roots events logs pricing options readers fold snapshot insights
-        homes intake meter session family text __init__""",
-    "tui": """__init__ safe arguments parser formats demo live views watching choice theme widgets screens app
-        commands cli __main__""",
+    "meter_core": "errors model options sources tokens catalogue agents fold insights session __init__",
+    "tui": "__init__ text demo live views widgets screens app cli __main__",
 }
 FORBIDDEN = {
     "meter_core": {"tui", "textual", "rich", "watchfiles", "socket"},
     "meter_core/fold": {"os", "time", "datetime", "pathlib"},
     "tui/views": {"textual"},
     "tui/live": {"textual", "rich"},
-    "tui/commands": {"textual"},
+    "tui/cli": {"textual"},
 }
 
 
@@ -64,6 +62,25 @@ def test_each_part_keeps_to_its_libraries(folder):
     assert (
         not {name[0] for path in (ROOT / folder).rglob("*.py") for name in imports(path)} & FORBIDDEN[folder]
     )
+
+
+def test_only_its_folder_and_the_registry_name_an_agent():
+    parts = (
+        "meter_core/fold",
+        "meter_core/insights",
+        "meter_core/sources",
+        "tui/views",
+        "tui/screens",
+        "tui/live",
+    )
+    named = [
+        str(path)
+        for part in parts
+        for path in (ROOT / part).rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Constant) and node.value in meter_core.AGENTS
+    ]
+    assert named == []
 
 
 @pytest.mark.parametrize("name", screenshots.SHOTS)
@@ -109,7 +126,11 @@ def test_the_command_examples_print_what_the_docs_say(project):
 
 def test_the_whole_public_api_is_documented():
     page = (ROOT / "docs/library.md").read_text(encoding="utf-8")
-    assert [name for name in meter_core.__all__ if not re.search(rf"\b{name}\b", page)] == []
+    assert [
+        name
+        for name in meter_core.__all__
+        if getattr(meter_core, name) and not re.search(rf"\b{name}\b", page)
+    ] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

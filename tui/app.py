@@ -3,19 +3,22 @@
 import asyncio
 import os
 import signal
+from codecs import getincrementaldecoder
+from functools import partial
 from typing import ClassVar
 
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.driver import Driver
 
 from .live.setup import Setup
-from .safe import crash_report
 from .screens.pager import Pager
 from .screens.watch import WatchScreen
-from .theme import THEMES
-from .views.lines import Line
+from .text.lines import Line
+from .text.safe import crash_report
 from .widgets.keys import help_lines
-from .widgets.table import Table
+from .widgets.table_view import TableView
+from .widgets.theme import THEMES
 
 _SIGNS: list[Line] = [
     [("Signs", "bold")],
@@ -52,10 +55,21 @@ class Ctxtop(App[None]):
         self.theme = setup.theme
         self.main = WatchScreen(setup)
 
+    def get_driver_class(self) -> type[Driver]:
+        if os.name == "posix":
+            # Textual decodes the keyboard strictly, so one stray byte would end the app.
+            from textual.drivers import linux_driver
+
+            vars(linux_driver)["getincrementaldecoder"] = lambda name: partial(
+                getincrementaldecoder(name), "ignore"
+            )
+        return super().get_driver_class()
+
     def get_default_screen(self) -> WatchScreen:
         return self.main
 
     def on_mount(self) -> None:
+        self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))  # After ctrl+z.
         if os.name == "posix" and not self.is_headless:
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
@@ -63,7 +77,7 @@ class Ctxtop(App[None]):
     def action_help(self) -> None:
         sections = [
             ("Watching", WatchScreen.BINDINGS),
-            ("Moving", Table.BINDINGS),
+            ("Moving", TableView.BINDINGS),
             ("Anywhere", self.BINDINGS),
         ]
         self.push_screen(Pager("Keys", help_lines(sections) + _SIGNS))
@@ -73,7 +87,7 @@ class Ctxtop(App[None]):
 
     def _print_error_renderables(self) -> None:
         # Textual's own report prints local variables, and those hold log text.
-        if self._exception is not None:
-            self.error_console.out(crash_report(self._exception), highlight=False)
+        if self._exception is not None or self._exit_renderables:
+            self.error_console.out(crash_report(self._exception or RuntimeError()), highlight=False)
             self._return_code = 70
         self._exit_renderables.clear()

@@ -1,14 +1,15 @@
 """The anchor: the last reply, where the provider's count and the estimate meet.
 
-Occupancy is the anchor's baseline plus the estimate of what changed since. Under exact rules, the
-anchor holds only for the header it was set under, and usage below the estimate is discarded.
+Occupancy is the anchor's baseline plus the estimate of what changed since. In an agent's own meter,
+the anchor holds only for the header it was set under, and usage below the estimate is discarded.
 """
 
 from typing import Literal
 
 from msgspec import Struct
 
-from ..values import Header
+from ..model.items import Header, same_header
+from ..model.rules import Rules
 
 BaselineKind = Literal["none", "estimated", "usage"]
 
@@ -27,14 +28,14 @@ def header_tokens(header: Header | None) -> int:
 
 
 def weigh(
-    anchor: Anchor | None, header: Header | None, surface: int, exact: bool, overhead: int
+    anchor: Anchor | None, header: Header | None, surface: int, rules: Rules, overhead: int
 ) -> tuple[BaselineKind, int, int]:
     """The baseline's kind and tokens, and the change since. `overhead` is sent but never logged."""
-    head = header.tools_tokens + header.system_tokens if header else 0
-    if anchor is not None and not exact:
+    head = header_tokens(header)
+    if anchor is not None and not rules.own_meter:
         if anchor.usage is not None:
             return "usage", anchor.usage, surface - anchor.anchored + head - header_tokens(anchor.header)
-    elif anchor is not None and (anchor.header is header or (header and header.same_as(anchor.header))):
+    elif anchor is not None and same_header(header, anchor.header):
         estimate = head + anchor.anchored
         if anchor.usage is not None and (anchor.usage >= estimate or anchor.stands):
             return "usage", anchor.usage, surface - anchor.anchored

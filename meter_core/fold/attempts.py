@@ -10,9 +10,10 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..events import Settled, Step, SummarySettled
-from ..rows import Rows, RowsBuilder
-from ..values import Failure, Node, Usage
+from ..model.events import Settled, Step, SummarySettled
+from ..model.items import Node
+from ..model.rows import Rows, RowsBuilder
+from ..model.usage import Failure, Usage
 from .bill import Bill, Billed
 from .cache import CacheWatch, cache_reads
 from .history import Attempt, Gauge, TurnSpan
@@ -42,11 +43,15 @@ class Attempts:
         self.summary: Request | None = None
         self.added: dict[int, Node] = {}  # Since the last request, by seq.
         self.cache = CacheWatch()
-        self.previous: Attempt | None = None  # The last reply that had usage.
+        self.answered: int | None = None  # The index of the last reply that had usage.
         self.turn: int | None = None  # The open one.
-        self._before_previous: Attempt | None = None
+        self._answered_before: int | None = None
         self._count = 0  # Of attempts at the open step.
         self._copied = (0, 0)  # How many rows and turns are known to be inherited.
+
+    @property
+    def previous(self) -> Attempt | None:
+        return None if self.answered is None else self.rows[self.answered]
 
     def start_turn(self, turn: int, time: int | None) -> None:
         if self.turns.count and self.turns[-1].turn == turn:
@@ -103,21 +108,21 @@ class Attempts:
             turn,
             step,
             request.number,
-            "reply",
-            event.outcome,
-            self.copying,
-            gauge,
-            request.added,
-            provider,
-            event.model or (header.model if header else None),
-            request.started,
-            time,
-            event.first_token,
-            usage,
-            prompt,
-            growth,
-            miss,
-            event.failure,
+            kind="reply",
+            outcome=event.outcome,
+            inherited=self.copying,
+            gauge=gauge,
+            added=request.added,
+            provider=provider,
+            model=event.model or (header.model if header else None),
+            started=request.started,
+            ended=time,
+            first_token=event.first_token,
+            usage=usage,
+            prompt=prompt,
+            growth=growth,
+            cache_miss=miss,
+            failure=event.failure,
         )
         self.request = None
         self._add(row)
@@ -125,7 +130,7 @@ class Attempts:
             self.turns[-1] = replace(self.turns[-1], end=self.rows.count)
             self.rows[-1] = row = replace(row, turn=self.turns[-1].turn)
         if usage is not None:
-            self._before_previous, self.previous = previous, row
+            self._answered_before, self.answered = self.answered, self.rows.count - 1
             self.cache.changes.clear()
         elif event.outcome != "ok":
             # The next attempt is the one that shows their size.
@@ -159,8 +164,8 @@ class Attempts:
             self.bill.add(old, -1)
             self.bill.add(row)
         self.rows[index] = row
-        if self.previous is old:
-            self.previous = row if row.kind == "reply" else self._before_previous
+        if row.kind != "reply" and index % self.rows.count == self.answered:
+            self.answered = self._answered_before
 
     def back_off(self, delay_ms: float | None, failure: Failure | None) -> None:
         if self.rows.count:
@@ -200,14 +205,14 @@ class Attempts:
             turn,
             step,
             request.number,
-            "summary" if summary else "reply",
-            "running",
-            self.copying,
-            gauge,
-            request.added if request.gauge or summary else self.lately_added(),
-            gauge.header.provider if gauge.header else None,
-            gauge.header.model if gauge.header else None,
-            request.started,
+            kind="summary" if summary else "reply",
+            outcome="running",
+            inherited=self.copying,
+            gauge=gauge,
+            added=request.added if request.gauge or summary else self.lately_added(),
+            provider=gauge.header.provider if gauge.header else None,
+            model=gauge.header.model if gauge.header else None,
+            started=request.started,
             usage=request.usage,
             prompt=request.usage.prompt if request.usage else None,
         )

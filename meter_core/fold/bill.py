@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from ..values import Totals, Usage
+from ..model.usage import Totals, Usage
 from .history import Attempt
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ..values import Header, Node, Usage
+from ..model.items import Header, Node
+from ..model.usage import Usage
 from .history import Attempt, CacheMiss, MissCause, MomentKind, elapsed
 
 LEAST_MISS = 1024  # Providers cache in blocks, and some nothing shorter than this.

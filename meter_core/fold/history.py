@@ -4,7 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ..values import Failure, Header, Node, Outcome, Trigger, Usage
+from ..model.events import Trigger
+from ..model.items import Header, Node
+from ..model.usage import Failure, Outcome, Usage
 from .limits import Limits
 from .projections import ContextBreakdown
 

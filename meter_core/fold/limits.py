@@ -9,8 +9,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ..options import Options
-from ..values import Trigger
+from ..model.events import Trigger
+from ..model.rules import Rules
+from ..options import OptionNames
 
 WindowSource = Literal["option", "log", "catalogue"]
 MarkSource = Literal["option", "default", "observed"]
@@ -29,14 +30,14 @@ class Limits(Struct, frozen=True):
         """The mark or the window, whichever is reached first."""
         return min(filter(None, (self.compact_at, self.window)), default=None)
 
-    def resolved(self, options: Options, listed: int | None) -> "Limits":
+    def resolved(self, options: OptionNames, listed: int | None) -> "Limits":
         """With the caller's options before the log's word, and the catalogue's after it."""
         window, window_source = self.window, self.window_source
-        if options.window:
-            window, window_source = options.window, "option"
+        if given := options.get("window"):
+            window, window_source = given, "option"
         elif window is None and listed:
             window, window_source = listed, "catalogue"
-        mark = options.compact_at
+        mark = options.get("compact_at")
         if isinstance(mark, float):
             mark = round(mark * window) if window else None
         if mark:
@@ -45,11 +46,11 @@ class Limits(Struct, frozen=True):
 
 
 class LimitsTracker:
-    def __init__(self, exact: bool) -> None:
+    def __init__(self, rules: Rules) -> None:
         self.limits = Limits()
         self.peak_prompt = 0
         self.compacting: Trigger | None = None  # Since the last request.
-        self._exact = exact
+        self._rules = rules
         self._windows: tuple[int, ...] = ()
         self._default: int | None = None
         self._passed = 0
@@ -98,11 +99,10 @@ class LimitsTracker:
         self._update()
 
     def _slack(self, tokens: int) -> int:
-        """Other agents compact on a count of their own, which is near ours but not the same."""
-        return 0 if self._exact else tokens // 20
+        return tokens * self._rules.mark_slack_percent // 100
 
     def _update(self) -> None:
-        window = next((w for w in self._windows if self._exact or w >= self.peak_prompt), None)
+        window = next((w for w in self._windows if self._rules.states_window or w >= self.peak_prompt), None)
         source: WindowSource | None = "log" if window else None
         default, fired = self._default, self._fired
         slack = self._slack(default or 0)

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from ..rows import RowsBuilder
-from ..values import Trigger
+from ..model.events import Trigger
+from ..model.rows import RowsBuilder
 from .attempts import Attempts
 from .clock import Clock
 from .history import Attempt, Moment, MomentKind

@@ -7,8 +7,8 @@
 
 from msgspec import Struct
 
-from ..events import Shadowed, Step
-from ..values import Totals, Usage
+from ..model.events import Shadowed, Step
+from ..model.usage import Totals, Usage
 
 
 class ContextPressure(Struct, frozen=True, rename="camel", omit_defaults=True):
@@ -48,9 +48,9 @@ class Projections:
         self._sample, self._sample_step = usage, step
         self.prompt, self.since_sample = prompt, 0
 
-    def revise(self, old: Usage | None, new: Usage | None) -> None:
+    def revise(self, old: Usage | None, new: Usage | None, latest: bool) -> None:
         self.token_usage = self.token_usage.plus(old, -1).plus(new)
-        if self._sample is old:
+        if latest and self._sample == old:
             self._sample = new
 
     def retried(self) -> None:

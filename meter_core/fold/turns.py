@@ -9,8 +9,8 @@ from typing import overload
 
 from msgspec import Struct
 
-from ..rows import Rows
-from ..values import Usage
+from ..model.rows import Rows
+from ..model.usage import Usage
 from .history import Attempt, TurnSpan, elapsed
 
 
@@ -60,17 +60,19 @@ class Turns(Sequence[Turn]):
         steps = len({row.step for row in replies} - {None})
         return Turn(
             span.turn,
-            span.reason,
-            span.inherited,
-            span.started,
-            elapsed(span.started, span.ended),
-            steps,
-            len(replies) - steps,
-            tuple(dict.fromkeys([(row.provider, row.model) for row in replies])),
-            _sum(usages) if usages else None,
-            sum([usage.prompt for usage in usages]),
-            span.reason is not None and 0 < len(usages) == len(replies) and all(map(_consistent, usages)),
-            range(span.first, end),
+            reason=span.reason,
+            inherited=span.inherited,
+            started=span.started,
+            duration_ms=elapsed(span.started, span.ended),
+            steps=steps,
+            retries=len(replies) - steps,
+            routes=tuple(dict.fromkeys([(row.provider, row.model) for row in replies])),
+            usage=_sum(usages) if usages else None,
+            prompt_tokens=sum([usage.prompt for usage in usages]),
+            exact=span.reason is not None
+            and 0 < len(usages) == len(replies)
+            and all(map(_consistent, usages)),
+            attempts=range(span.first, end),
         )
 
 

@@ -4,9 +4,11 @@ from bisect import bisect_right
 
 from msgspec.structs import replace
 
-from ..events import Offloaded
-from ..pricing.attachments import Routes, priced
-from ..values import Header, Node, Usage
+from ..model.events import Offloaded
+from ..model.items import Header, Node
+from ..model.rules import Rules
+from ..model.usage import Usage
+from ..tokens.attachments import priced
 from .anchor import Anchor, header_tokens, weigh
 from .history import Gauge
 from .limits import LimitsTracker
@@ -15,17 +17,16 @@ from .surface import Surface
 
 
 class Window:
-    def __init__(self, exact: bool, routes: Routes) -> None:
+    def __init__(self, rules: Rules) -> None:
         self.surface = Surface()
         self.header: Header | None = None
         self.anchor: Anchor | None = None
-        self.limits = LimitsTracker(exact)
+        self.limits = LimitsTracker(rules)
         self.has_gaps = False
-        self._exact = exact
-        self._routes = routes
-        self._anchors: list[Anchor] = []  # For rewinds, which exact logs do not have.
+        self._rules = rules
+        self._anchors: list[Anchor] = []  # For rewinds, which an agent's own meter does not know.
         self._least: Anchor | None = None  # Where the estimate was smallest, and so erred least.
-        self._partly_logged = not exact
+        self._partly_logged = not rules.logs_whole_header
 
     @property
     def overhead(self) -> int:
@@ -33,12 +34,12 @@ class Window:
         return self._least.unlogged if self._partly_logged and self._least else 0
 
     def tokens(self) -> int:
-        _, baseline, delta = weigh(self.anchor, self.header, self.surface.tokens, self._exact, self.overhead)
+        _, baseline, delta = weigh(self.anchor, self.header, self.surface.tokens, self._rules, self.overhead)
         return max(0, baseline + delta)
 
     def gauge(self, seq: int, last_prompt: int | None) -> Gauge:
         surface, header, overhead = self.surface, self.header, self.overhead
-        kind, baseline, delta = weigh(self.anchor, header, surface.tokens, self._exact, overhead)
+        kind, baseline, delta = weigh(self.anchor, header, surface.tokens, self._rules, overhead)
         prompt_node = surface.system.heuristic_tokens if surface.system else 0
         system, tools = (header.system_tokens, header.tools_tokens) if header else (0, 0)
         messages = surface.heuristic_tokens - prompt_node
@@ -53,39 +54,41 @@ class Window:
             breakdown = ContextBreakdown(system + prompt_node, tools, messages)
         return Gauge(
             seq,
-            max(0, baseline + delta),
-            kind == "usage",
-            system + tools + surface.tokens,
-            breakdown,
-            last_prompt,
-            header,
-            self.limits.limits,
-            self.limits.peak_prompt,
+            tokens=max(0, baseline + delta),
+            measured=kind == "usage",
+            estimate=system + tools + surface.tokens,
+            breakdown=breakdown,
+            last_prompt=last_prompt,
+            header=header,
+            logged_limits=self.limits.limits,
+            peak_prompt=self.limits.peak_prompt,
         )
 
     def priced(self, node: Node) -> Node:
-        return priced(node, self.header, self._routes)
+        return priced(node, self.header, self._rules)
 
     def set_header(self, header: Header, now: int) -> None:
         old, self.header = self.header, header
-        self._partly_logged = not self._exact and (header.system is None or header.tools is None)
+        self._partly_logged = not self._rules.logs_whole_header and (
+            header.system is None or header.tools is None
+        )
         if old is None or (old.provider, old.model) != (header.provider, header.model):
             self.surface.reprice(self.priced, now)
             self.limits.start_over()
 
-    def tokens_at(self, seq: int) -> int:
+    def tokens_at(self, seq: int, now: int) -> int:
         """An earlier surface, at today's prices."""
-        return sum(self.priced(node).tokens for node in self.surface.view(seq))
+        return sum(self.priced(node).tokens for node in self.surface.view(now).at(seq))
 
     def set_anchor(self, now: int, usage: Usage | None, before: int, reply: int) -> None:
         """`before` is the surface that was sent, and `reply` the estimate of what came back."""
-        if usage is None or (self._exact and self.header is None):
-            if self._exact:
+        if usage is None or (self._rules.own_meter and self.header is None):
+            if self._rules.own_meter:
                 self.anchor = Anchor(now, self.header, None, before + reply)
             return
         prompt = usage.prompt
         total = prompt + (max(reply, usage.output_tokens) if usage.provisional else usage.output_tokens)
-        if self._exact:
+        if self._rules.own_meter:
             # No tokenizer is this far below the estimate: a lost record has left too much on the surface.
             stands = self.has_gaps and total < 0.6 * (before + reply)
             self.anchor = Anchor(now, self.header, total, before + reply, 0, stands)

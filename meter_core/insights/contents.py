@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
 from ..fold.history import Attempt, Gauge
-from ..fold.surface import Nodes
-from ..values import Part, PartKind
+from ..fold.nodes import Nodes
+from ..model.items import Part, PartKind, same_header
 
 _NAMES: dict[PartKind, str] = {
     "system": "system prompt",
@@ -56,7 +56,12 @@ class Contents:
     def show(self, nodes: Nodes, gauge: Gauge) -> "Contents":
         old = self._gauge
         added = nodes.added_since(self._nodes) if self._nodes is not None else None
-        if added is None or old is None or old.header is not gauge.header or any(n.is_system for n in added):
+        if (
+            added is None
+            or old is None
+            or not same_header(old.header, gauge.header)
+            or any(n.is_system for n in added)
+        ):
             self._rebuild(nodes, gauge)
         else:
             for part in (part for node in added for part in node.parts):

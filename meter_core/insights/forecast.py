@@ -7,6 +7,7 @@ from math import ceil
 from msgspec import Struct
 
 from ..fold.history import Attempt, Gauge, elapsed
+from ..model.items import same_header
 
 RECENT = 200  # Attempts. Growth comes in rare large steps, so a short look misjudges it.
 ENOUGH = 5
@@ -26,7 +27,7 @@ def _recent_steps(attempts: Sequence[Attempt]) -> list[tuple[Attempt, Attempt]]:
     return [
         (old, new)
         for old, new in pairwise(replies)
-        if new.gauge.header is old.gauge.header
+        if same_header(new.gauge.header, old.gauge.header)
         and new.gauge.measured == old.gauge.measured
         and new.gauge.estimate >= old.gauge.estimate
     ]

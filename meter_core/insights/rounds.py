@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from ..fold.history import Moment
-from ..snapshot import Snapshot
+from ..fold.snapshot import Snapshot
 
 ROUNDS = ("prune", "summary")
 _LOOK_AHEAD = 32  # Failed attempts and summary calls can come before the next reply.

@@ -1,18 +1,17 @@
 """What holds for every generated session."""
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from msgspec import Struct
 
 from meter_core import Contents, Meter, Session, Totals, open_log, read_text
-from meter_core.fold.surface import Nodes
-from meter_core.rows import Rows, RowsBuilder
+from meter_core.fold.nodes import Nodes
+from meter_core.model.rows import Rows, RowsBuilder
 from tests.support import rules
 from tests.support.dsh import DshLog, text, usage
 from tests.support.generate import any_session, dsh_session
 from tests.support.log import frame
-from tui.commands.document import figures
+from tui.cli.output.report_json import figures
 
 seeds = st.integers(0, 10**6)
 

@@ -5,10 +5,9 @@ import shutil
 from argparse import Namespace
 
 from tests.support.terminal import CTXTOP, Terminal
-
-from .conform import check_dsh
-from .model_stub import Reply
-from .record_dsh import Stage
+from tests.tools.conform import check_dsh
+from tests.tools.recorder.dsh import Stage
+from tests.tools.recorder.model_stub import Reply
 
 
 def last_reading(stage):

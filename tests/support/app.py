@@ -8,7 +8,7 @@ from meter_core import Session, Source
 from tui.app import Ctxtop
 from tui.live.setup import Setup
 from tui.screens.sessions import Sessions
-from tui.views.lines import plain
+from tui.text.lines import plain
 from tui.widgets.panel import Panel
 
 
@@ -37,12 +37,14 @@ async def settled(pilot):
     app = pilot.app
     await pilot.pause()
     if isinstance(listing := app.screen, Sessions):
-        await until(pilot, lambda: listing.worker.latest and all(one.fresh for one in listing.worker.latest))
-        listing.draw()
-    elif (watching := app.main.watching).source:
-        expected = Session(watching.source).refresh().revision
         await until(
-            pilot, lambda: watching.findings.snapshot and watching.findings.snapshot.revision == expected
+            pilot, lambda: listing.watcher.latest and all(one.fresh for one in listing.watcher.latest)
+        )
+        listing.draw()
+    elif (watched := app.main.watched).source:
+        expected = Session(watched.source).refresh().revision
+        await until(
+            pilot, lambda: watched.findings.snapshot and watched.findings.snapshot.revision == expected
         )
         app.main.draw()
     await pilot.pause()

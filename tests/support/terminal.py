@@ -59,6 +59,11 @@ class Terminal:
         self._screen.resize(height, width)
         self.process.send_signal(signal.SIGWINCH)
 
+    def clear(self):
+        """Forgets what is on the screen, as a real terminal does on leaving the alternate one."""
+        self._shown = len(self.output)
+        self._screen.reset()
+
     def hang_up(self):
         os.close(self.fd)
         self.fd = None

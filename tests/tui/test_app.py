@@ -1,19 +1,25 @@
 """What the app does as files change and keys are pressed."""
 
+import gc
 import os
 import shutil
+import threading
+import zipfile
 
 import pytest
 from rich.cells import cell_len
 from watchfiles._rust_notify import RustNotify
 
-from meter_core import Session
-from meter_core.homes.dsh import project_folder
+from meter_core import Index, Session
+from meter_core.agents.dsh.home import project_folder
+from meter_core.fold.state import State
 from tests.support import claude_code
 from tests.support.app import app_for, drive, pressing, settled, shows, text_of, until
 from tests.support.dsh import DshLog, call, text, tool, usage
 from tests.support.family import dsh_family
+from tui.app import Ctxtop
 from tui.live import changes
+from tui.live.setup import Setup
 from tui.screens.sessions import Sessions
 from tui.widgets.panel import Panel
 
@@ -90,7 +96,7 @@ def test_the_mouse_picks_tabs_and_rows(tmp_path):
 
     async def script(pilot):
         await settled(pilot)
-        await pilot.click("Table", offset=(5, 1))
+        await pilot.click("TableView", offset=(5, 1))
         assert "▌1.1" in text_of(pilot.app)
         await pilot.click("#top", offset=(14, 8))
         assert "largest first" in text_of(pilot.app)
@@ -131,7 +137,7 @@ def test_it_waits_for_a_session_then_moves_on_to_a_new_one_once_idle(home):
         await settled(pilot)
         child.write(child_path)
         second.write(second_path)
-        await until(pilot, lambda: pilot.app.main.watching.findings.newer)
+        await until(pilot, lambda: pilot.app.main.selection.newer)
         assert "title of a ·" in text_of(pilot.app)
         first.end_turn()
         first.write(first_path)
@@ -141,18 +147,60 @@ def test_it_waits_for_a_session_then_moves_on_to_a_new_one_once_idle(home):
     drive(app_for(None, first.time, cwd=home), script)
 
 
-def test_a_named_session_is_never_left(home):
+@pytest.mark.parametrize("picked", [False, True])
+def test_a_session_that_the_user_picked_is_never_left(home, picked):
     (first, path), (second, second_path) = in_folder(home, "a"), in_folder(home, "b")
     first.end_turn()
 
     async def script(pilot):
-        await settled(pilot)
+        await pressing(*(["s", "enter"] if picked else []))(pilot)
         second.write(second_path)
-        advance(first, path, 2000)
-        await settled(pilot)
-        assert pilot.app.main.watching.successor() is None
+        if picked:
+            await pilot.pause(1.5)  # Longer than the folder's watcher rests.
+        await shows(pilot, "title of a" if picked else "title of b")
 
-    drive(app_for(first.write(path), first.time), script)
+    drive(app_for(first.write(path), first.time, cwd=home), script)
+
+
+def threads():
+    return sorted(one.name for one in threading.enumerate() if one.name.endswith("Watcher"))
+
+
+def test_leaving_a_session_ends_its_threads_and_frees_its_fold(home):
+    logs = dsh_family()
+    paths = [log.write(log.path_in(home / ".dsh")) for log in logs]
+
+    async def script(pilot):
+        await pressing("c", "p", "c", "p")(pilot)
+        assert threads() == ["FamilyWatcher", "LogWatcher"]
+        assert sum(isinstance(one, State) for one in gc.get_objects()) - before == 4  # It and its children.
+
+    gc.collect()
+    before = sum(isinstance(one, State) for one in gc.get_objects())
+    gc.disable()
+    try:
+        drive(app_for(paths[0], logs[0].time), script)
+    finally:
+        gc.enable()
+    assert threads() == []
+
+
+def test_an_export_that_is_away_for_a_while_is_picked_up_again(tmp_path):
+    log, path = session(), tmp_path / "export.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("session.jsonl", b"".join(log.lines()))
+    app = Ctxtop(Setup(Index().find(path)))
+
+    async def script(pilot):
+        await settled(pilot)
+        path.rename(tmp_path / "away")
+        await shows(pilot, "NOT LIVE")
+        await pilot.pause(1.3)  # The slow thread looks meanwhile.
+        (tmp_path / "away").rename(path)
+        await until(pilot, lambda: "NOT LIVE" not in text_of(app))
+        assert threads() == ["FamilyWatcher", "LogWatcher"]
+
+    drive(app, script)
 
 
 def test_with_sessions_only_elsewhere_it_starts_on_the_list(home):
@@ -338,7 +386,7 @@ def test_the_past_stays_marked_when_the_log_goes_and_ends_when_it_is_cut_back(tm
         await shows(pilot, "NOT LIVE  PAST")
         path.write_bytes(b"".join(session(1).lines()))
         await shows(pilot, "1,010 of")
-        assert pilot.app.main.watching.past is None
+        assert pilot.app.main.watched.past is None
 
     drive(app_for(path, log.time), script)
 

@@ -8,13 +8,14 @@ import resource
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 from zstandard import ZstdCompressor
 
 from meter_core import open_log
-from meter_core.homes.dsh import project_folder
+from meter_core.agents.dsh.home import project_folder
 from tests.support import claude_code, rules
 from tests.support.dsh import DshLog, text, usage
 from tests.support.family import dsh_family
@@ -22,8 +23,9 @@ from tests.support.generate import dsh_session
 from tests.support.log import START, frame
 from tests.support.terminal import CTXTOP, run
 from tests.tui.test_app import hostile_dsh
-from tui import __version__, formats
+from tui import __version__
 from tui.demo.story import HISTORY_SECONDS, Story
+from tui.text import formats
 
 
 @pytest.fixture
@@ -92,6 +94,8 @@ def test_the_report_counts_children(home):
     assert report(paths[0])["billed"]["children"]["uncachedInputTokens"] == 63_000
     assert report(paths[0], "--at", 0)["children"] == []
     assert "= 72,040  billed in all" in run("report", paths[0]).stdout
+    fork = run("report", paths[4]).stdout  # Its own request, less the one that it copied.
+    assert "−  9,010  inherited history" in fork and "= 11,010  billed in all" in fork
     with paths[2].open("ab") as file:
         file.write(b"junk")
     assert run("report", paths[0]).returncode == 3
@@ -143,7 +147,11 @@ def test_trace_follows_and_ends_quietly_on_ctrl_c(tmp_path):
     log = DshLog()
     log.user(text(10))
     command = [CTXTOP, "trace", "--follow", log.write(tmp_path / "log")]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    # A shell's background job starts with SIGINT ignored, and its children inherit that.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=heed
+    ) as process:
         try:
             assert json.loads(process.stdout.readline())["measure"]["totalTokens"] == 14
             log.user(text(10))
@@ -167,7 +175,7 @@ def test_a_closed_pipe_ends_a_command_quietly(log, command):
 
 
 def test_headless_commands_import_neither_textual_nor_the_catalogue(log):
-    script = "import sys; from tui.cli import main\n"
+    script = "import sys; from tui.cli.main import main\n"
     script += "[main([command, sys.argv[1]]) for command in ('report', 'trace', 'status')]\n"
     script += "assert not {'textual', 'genai_prices', 'watchfiles'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", script, log], capture_output=True).returncode == 0
@@ -395,3 +403,9 @@ def test_a_share_is_never_rounded_to_nothing_or_to_all():
         "100%",
         "–",
     ]
+
+
+def test_help_imports_no_agent():
+    script = "import sys; from tui.cli.parser import parse; parse([])\n"
+    script += "assert not {'msgspec', 'meter_core.agents.dsh'} & set(sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

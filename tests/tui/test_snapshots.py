@@ -10,7 +10,7 @@ from tests.support.app import app_for, pressing, settled, shows
 from tests.support.dsh import DshLog, call, text, tool, usage
 from tests.support.family import dsh_family
 from tests.support.log import words
-from tui.live.follower import Follower, Reading
+from tui.live.log import LogWatcher, Reading
 
 SIZES = pytest.mark.parametrize("size", [(80, 24), (40, 12), (200, 50)], ids=["80x24", "40x12", "200x50"])
 
@@ -103,7 +103,7 @@ def test_waiting(snap_compare, size):
 
 @SIZES
 def test_loading(snap_compare, monkeypatch, size):
-    monkeypatch.setattr(Follower, "work", lambda follower: follower.publish(Reading(progress=0.42)))
+    monkeypatch.setattr(LogWatcher, "work", lambda follower: follower.publish(Reading(progress=0.42)))
     app = app_for("/srv/session.v4.jsonl.zstd", 0)
     assert snap_compare(app, terminal_size=size, run_before=lambda pilot: shows(pilot, "42%"))
 

@@ -1,5 +1,6 @@
 """The installed command on a real pseudo-terminal."""
 
+import os
 import signal
 import sys
 
@@ -54,18 +55,21 @@ def test_suspend_and_resume(log):
         terminal.written("\x1b[?1049l")
         terminal.drain(0.5)
         assert terminal.restored
+        terminal.clear()
+        terminal.process.send_signal(signal.SIGCONT)
+        terminal.shows("1,234 of")
+        terminal.shows("quit")
         log.step(usage(2335))
         log.write(log.path)
-        terminal.process.send_signal(signal.SIGCONT)
         terminal.shows("2,345 of")
         assert not terminal.restored
 
 
 def test_a_crash_exits_non_zero_and_prints_no_log_text(log):
     sabotage = (
-        "import tui.cli, tui.views.overview as view\n"
+        "import tui.cli.main, tui.views.overview as view\n"
         "def summary(scene, *_): raise KeyError(scene.snapshot.session.title)\n"
-        "view.summary = summary; tui.cli.run()"
+        "view.summary = summary; tui.cli.main.run()"
     )
     with Terminal(log.path, command=[sys.executable, "-c", sabotage]) as terminal:
         assert terminal.exit_code() == 70
@@ -103,3 +107,27 @@ def test_with_no_keys_to_read_it_prints_the_report(log):
     with Terminal(log.path, command=["sh", "-c", f'exec "{CTXTOP}" "$0" </dev/null']) as terminal:
         assert terminal.exit_code() == 0
         assert b"billed in all" in terminal.output
+
+
+def test_a_byte_that_is_not_utf_8_is_passed_over(log):
+    with Terminal(log.path) as terminal:
+        terminal.shows("1,234 of")
+        os.write(terminal.fd, b"\xff")
+        terminal.drain(0.3)
+        terminal.press("2")
+        assert terminal.shows("largest first")
+
+
+def test_a_double_click_in_one_read_picks_a_session_once(log, home):
+    log.written = 0
+    log.write(log.path_in(home / ".dsh"))
+    with Terminal(log.path) as terminal:
+        terminal.shows("1,234 of")
+        terminal.press("s")
+        terminal.shows("secret")
+        terminal.shows("Sessions · 1")
+        terminal.drain(0.5)
+        terminal.press("\x1b[<0;9;4M\x1b[<0;9;4m" * 2)
+        terminal.shows("1,234 of")
+        terminal.press("q")
+        assert terminal.exit_code() == 0

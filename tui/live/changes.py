@@ -23,7 +23,7 @@ def changes(path: Callable[[], Path], stop: Event) -> Iterator[None]:
                 yield
                 while not stop.is_set() and _folder(path()) == armed:
                     step = BUSY_STEP_MS if silences < QUIET_AFTER else QUIET_STEP_MS
-                    events = watcher.watch(1, step, TIMER_MS, None)
+                    events = watcher.watch(1, step, TIMER_MS, stop)
                     if events == "signal":
                         raise KeyboardInterrupt
                     silences = silences + 1 if events == "timeout" else 0

@@ -8,12 +8,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import ModalScreen
 
-from ..safe import clean
-from ..views.lines import Line, fit, width_of
-from ..views.sheet import Column, Sheet
+from ..text.lines import Line, fit, width_of
+from ..text.safe import clean
+from ..text.table import Column, Table
 from ..widgets.keys import key_line
 from ..widgets.panel import Panel
-from ..widgets.table import Table
+from ..widgets.table_view import TableView
 
 
 class Pager(ModalScreen[None]):
@@ -27,10 +27,10 @@ class Pager(ModalScreen[None]):
         self._rows = rows
         self._title = title
         self._lines = lines
-        self._heading, self._table, self._keys = Panel(), Table(pager=True), Panel()
+        self._heading, self._view, self._keys = Panel(), TableView(pager=True), Panel()
 
     def compose(self) -> ComposeResult:
-        yield from (self._heading, self._table, self._keys)
+        yield from (self._heading, self._view, self._keys)
 
     def show(self, lines: Sequence[Line]) -> None:
         self._lines = lines
@@ -42,7 +42,7 @@ class Pager(ModalScreen[None]):
         self._heading.show_all([[(text, f"{style} on_panel") for text, style in title], []])
         rows = [row for line in self._lines for row in self._wrapped(line, max(8, width - 2))]
         rows += self._rows
-        self._table.present(Sheet([Column[Line]("", 1, lambda line: line, right=False, stretch=True)], rows))
+        self._view.present(Table([Column[Line]("", 1, lambda line: line, right=False, stretch=True)], rows))
         self._keys.show_all([key_line(self, width)])
 
     def _wrapped(self, line: Line, width: int) -> list[Line]:

@@ -4,11 +4,11 @@ from asyncio import to_thread
 
 from meter_core import Attempt, LogError, Moment, Part, read_text
 
-from .. import formats
+from ..text import formats
+from ..text.lines import Line
 from ..views import overview
 from ..views.details import added_lines, attempt_details, moment_details
 from ..views.events import kind_of
-from ..views.lines import Line
 from ..views.scene import Scene
 from .pager import Pager
 

@@ -11,82 +11,82 @@ from textual.widgets import Input
 
 from meter_core import Source
 
-from .. import formats
-from ..live.roster import RosterWorker
+from ..live.homes import HomesWatcher
 from ..live.setup import Setup
-from ..views.lines import Line, apart, dotted
-from ..views.sessions import matching, sessions_sheet
+from ..text import formats
+from ..text.lines import Line, apart, dotted
+from ..views.sessions import matching, sessions_table
 from ..widgets.filter import Filter
-from ..widgets.keys import key_line
+from ..widgets.keys import in_order, key_line
 from ..widgets.panel import Panel
-from ..widgets.table import Table
+from ..widgets.table_view import TableView
 
 
 class Sessions(Screen[Source | None]):
-    AUTO_FOCUS = "Table"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    AUTO_FOCUS = "TableView"
+    BINDINGS: ClassVar[list[BindingType]] = in_order(
         Binding("enter", "choose", "watch"),
-        Binding("slash", "filter", "filter", priority=True),
+        Binding("slash", "filter", "filter"),
         Binding("escape,s", "back", "back", key_display="esc"),
-    ]
+    )
 
-    class Listed(Message):
+    class Published(Message):
         pass
 
     def __init__(self, setup: Setup, note: str = "") -> None:
         super().__init__()
         self.note = note
-        self.worker = RosterWorker(setup.agent, lambda: self.post_message(self.Listed()))
+        self.watcher = HomesWatcher(setup.agent, lambda: self.post_message(self.Published()))
         self._setup = setup
-        self._heading, self._table, self._filter, self._keys = Panel(), Table(), Filter(), Panel()
+        self._heading, self._view, self._filter, self._keys = Panel(), TableView(), Filter(), Panel()
 
     def compose(self) -> ComposeResult:
-        yield from (self._heading, self._table, self._filter, self._keys)
+        yield from (self._heading, self._view, self._filter, self._keys)
 
     def on_mount(self) -> None:
-        self.worker.start()
+        self.watcher.start()
         self.set_interval(1, self.draw)
 
     def on_unmount(self) -> None:
-        self.worker.stop()
+        self.watcher.stop()
 
     def draw(self) -> None:
-        table, width, wanted = self._table, self.app.size.width, self._filter.value
-        everyone = self.worker.latest
+        view, width, wanted = self._view, self.app.size.width, self._filter.value
+        everyone = self.watcher.latest
         members = matching(everyone or (), wanted)
-        chosen = table.item
+        chosen = view.item
         # The cursor stays with its session as the order changes, unless it is still at the top.
-        if chosen and table.cursor.row and members is not table.sheet.items:
+        if chosen and view.cursor.row and members is not view.table.items:
             sources = (at for at, one in enumerate(members) if one.listing.source == chosen.listing.source)
-            table.cursor.row = next(sources, table.cursor.row)
-        sheet = sessions_sheet(members, int(self._setup.clock() * 1000))
+            view.cursor.row = next(sources, view.cursor.row)
+        table = sessions_table(members, int(self._setup.clock() * 1000))
         if not everyone:
-            homes = formats.homes(self.worker.roster.index)
-            sheet = replace(sheet, empty="Looking…" if everyone is None else f"No sessions in {homes}")
-        table.present(sheet)
+            homes = formats.homes(self.watcher.sessions.index)
+            table = replace(table, empty="Looking…" if everyone is None else f"No sessions in {homes}")
+        view.present(table)
         count = (
             f"{len(members):,} of {len(everyone or ()):,} match “{wanted}”" if wanted else f"{len(members):,}"
         )
         title: Line = dotted([(" Sessions", "bold")], [(count, "dim")])
         note: Line = [(self.note + " ", "dim")]
-        if self.worker.failure:
-            note = [(f"stopped by {self.worker.failure} ", "bad")]
+        if self.watcher.failure:
+            note = [(f"stopped by {self.watcher.failure} ", "bad")]
         self._heading.show_all([apart(title, note, width) if width > 60 else title, []])
         self._keys.show_all([key_line(self, width)])
-        self.on_table_moved()
+        self.on_table_view_moved()
 
-    on_sessions_listed = on_resize = on_descendant_focus = draw
+    on_sessions_published = on_resize = on_descendant_focus = draw
 
-    def on_table_moved(self) -> None:
-        visible = [member.listing.source for member in self._table.in_sight]
-        if visible != self.worker.visible:
-            self.worker.visible = visible
-            self.worker.wake()
+    def on_table_view_moved(self) -> None:
+        visible = [member.listing.source for member in self._view.in_sight]
+        if visible != self.watcher.visible:
+            self.watcher.visible = visible
+            self.watcher.wake()
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self.worker.everything = bool(event.value)
-        self.worker.wake()
-        self._table.cursor.row = 0
+        self.watcher.everything = bool(event.value)
+        self.watcher.wake()
+        self._view.cursor.row = 0
         self.draw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -102,7 +102,8 @@ class Sessions(Screen[Source | None]):
             self.dismiss(None)
 
     def action_choose(self) -> None:
-        if member := self._table.item:
+        # The clicks of one burst are all on their way before the first has closed this screen.
+        if (member := self._view.item) and self.is_active:
             self.dismiss(member.listing.source)
 
-    on_table_chosen = action_choose
+    on_table_view_chosen = action_choose

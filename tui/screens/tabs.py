@@ -6,15 +6,15 @@ from msgspec.structs import replace
 
 from meter_core import Contents
 
-from ..views.attempts import attempts_sheet
-from ..views.contents import ORDERS, ContentsView, contents_sheet
-from ..views.events import events_sheet
-from ..views.family import family_sheet
-from ..views.lines import Line, apart, first_fitting, width_of
+from ..text.lines import Line, apart, first_fitting, width_of
+from ..text.table import Table
+from ..views.attempts import attempts_table
+from ..views.contents import ORDERS, ContentsView, contents_table
+from ..views.events import events_table
+from ..views.family import family_table
 from ..views.scene import Scene
-from ..views.sheet import Sheet
-from ..views.turns import turns_sheet
-from ..widgets.table import Cursor
+from ..views.turns import turns_table
+from ..widgets.table_view import Cursor
 
 NAMES = ("Attempts", "Contents", "Turns", "Events", "Family")
 FILTERED = ("Contents", "Events")
@@ -32,18 +32,18 @@ class Tabs:
     def cursor(self) -> Cursor:
         return self.cursors[self.name]
 
-    def sheet(self, scene: Scene, width: int, height: int) -> Sheet[Any]:
+    def table(self, scene: Scene, width: int, height: int) -> Table[Any]:
         if self.name == "Contents":
-            return contents_sheet(
+            return contents_table(
                 scene,
                 self._contents,
                 replace(self._view, filter=self.filters[self.name], preview=height // 12),
             )
         if self.name == "Events":
-            return events_sheet(scene, self.filters[self.name])
+            return events_table(scene, self.filters[self.name])
         if self.name == "Turns":
-            return turns_sheet(scene)
-        return family_sheet(scene) if self.name == "Family" else attempts_sheet(scene, narrow=width < 60)
+            return turns_table(scene)
+        return family_table(scene) if self.name == "Family" else attempts_table(scene, narrow=width < 60)
 
     def step(self, by: int) -> None:
         self.name = NAMES[(NAMES.index(self.name) + by) % len(NAMES)]

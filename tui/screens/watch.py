@@ -11,30 +11,30 @@ from textual.widgets import Input
 
 from meter_core import Attempt, Child, Moment, Part, Source, Turn
 
-from .. import formats
-from ..choice import Choice
 from ..live.setup import Setup
+from ..text import formats
+from ..text.lines import fit, width_of
+from ..text.table import Table
 from ..views import overview
 from ..views.contents import Heading
 from ..views.events import attempt_of
-from ..views.lines import fit, width_of
 from ..views.scene import Scene
-from ..views.sheet import Sheet
-from ..watching import Watch
 from ..widgets.filter import Filter
 from ..widgets.keys import in_order, key_line
 from ..widgets.panel import Panel
-from ..widgets.table import Table
+from ..widgets.table_view import TableView
 from .pages import TextPage, details_page, problems_page
+from .selection import Selection
 from .sessions import Sessions
 from .tabs import FILTERED, NAMES, Tabs
 from .top import top_lines
+from .watched import Watched
 
 _SOMETIMES = ("live", "travel", "filter", "order", "child", "parent", "open")  # Keys that come and go.
 
 
 class WatchScreen(Screen[None]):
-    AUTO_FOCUS = "Table"
+    AUTO_FOCUS = "TableView"
     BINDINGS: ClassVar[list[BindingType]] = in_order(
         Binding("escape", "live", "live", tooltip="back to live; or clear the filter"),
         Binding("space", "freeze", "freeze", tooltip="freeze the screen, or thaw it"),
@@ -58,31 +58,31 @@ class WatchScreen(Screen[None]):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__()
-        self._choice = Choice(setup, self._notify)
+        self.selection = Selection(setup, self._notify)
         self.scene: Scene | None = None
         self._setup = setup
         self._offered = False
         self._tabs = Tabs()
         self._notified = False
         self._key_state: object = None
-        self._top, self._table, self._filter, self._keys = Panel("top"), Table(), Filter(), Panel()
+        self._top, self._view, self._filter, self._keys = Panel("top"), TableView(), Filter(), Panel()
 
     def compose(self) -> ComposeResult:
-        yield from (self._top, self._table, self._filter, self._keys)
+        yield from (self._top, self._view, self._filter, self._keys)
 
     def on_mount(self) -> None:
-        self.call_after_refresh(self.watching.start)
+        self.call_after_refresh(self.selection.start)
         self.set_interval(1, self._tick)
 
     def on_unmount(self) -> None:
-        self.watching.stop()
+        self.selection.stop()
 
     @property
-    def watching(self) -> Watch:
-        return self._choice.watching
+    def watched(self) -> Watched:
+        return self.selection.watched
 
     def _visit(self, source: Source) -> None:
-        self._choice.visit(source)
+        self.selection.visit(source)
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -106,15 +106,15 @@ class WatchScreen(Screen[None]):
     def on_watch_screen_published(self) -> None:
         self._notified = False
         self.draw()
-        watching = self.watching
-        watching.pass_on()
-        if self._choice.crossed_alert():
+        watched = self.watched
+        watched.pass_on()
+        if self.selection.crossed_alert():
             self.app.bell()
-        if self._choice.move_on():
-            if watching.source is None and isinstance(self.app.screen, Sessions):
+        if self.selection.move_on():
+            if watched.source is None and isinstance(self.app.screen, Sessions):
                 self.app.pop_screen()
             self._start_afresh()
-        elif watching.findings.elsewhere and not self._offered:
+        elif self.selection.elsewhere and not self._offered:
             self._offered = True
             self.call_later(self.action_sessions, f"none yet for {formats.folder(str(self._setup.cwd))}")
 
@@ -124,16 +124,16 @@ class WatchScreen(Screen[None]):
         if not self.is_current:
             return
         width, height = self.app.size
-        self.scene = scene = self.watching.scene(self.app.no_color)
+        self.scene = scene = self.watched.scene(self.app.no_color)
         inner = max(1, width - 2)
-        lines = top_lines(self._choice, self._setup, scene, inner, height)
+        lines = top_lines(self.selection, self._setup, scene, inner, height)
         if scene and height >= overview.SHORT:
             lines += [[], self._tabs.line(inner)]
         elif scene and self._tabs.name != NAMES[0]:
             lines.append(self._tabs.line(inner))
         self._top.show_all([[(" ", ""), *fit(line, inner)] for line in lines[: max(1, height - 2)]])
-        self._table.present(
-            self._tabs.sheet(scene, width, height) if scene else Sheet((), ()), self._tabs.cursor
+        self._view.present(
+            self._tabs.table(scene, width, height) if scene else Table((), ()), self._tabs.cursor
         )
         state = (width, self.focused, *(self.check_action(action, ()) for action in _SOMETIMES))
         if state != self._key_state:
@@ -148,7 +148,7 @@ class WatchScreen(Screen[None]):
             return action == "sessions" and self.focused is not self._filter
         return {
             "live": scene.past is not None or scene.frozen or bool(self._tabs.filters[tab]),
-            "travel": tab in ("Attempts", "Events", "Turns") and bool(self._table.sheet.items),
+            "travel": tab in ("Attempts", "Events", "Turns") and bool(self._view.table.items),
             "filter": tab in FILTERED,
             "order": tab == "Contents",
             "child": bool(scene.relatives.children),
@@ -186,35 +186,35 @@ class WatchScreen(Screen[None]):
             self._set_filter(event.value)
 
     def _set_filter(self, text: str) -> None:
-        chosen = self._table.item
+        chosen = self._view.item
         self._tabs.filters[self._tabs.name] = text
         self.draw()
-        if not text and isinstance(chosen, Moment | Part) and chosen in (items := self._table.sheet.items):
-            self._table.move_to(items.index(chosen))
+        if not text and isinstance(chosen, Moment | Part) and chosen in (items := self._view.table.items):
+            self._view.move_to(items.index(chosen))
 
     # Time
 
     def action_freeze(self) -> None:
-        self.watching.toggle_freeze()
+        self.watched.toggle_freeze()
         self.draw()
 
     def action_live(self) -> None:
         if self._tabs.filters[self._tabs.name]:
             self._set_filter("")
         else:
-            if self.watching.frozen:
-                self.watching.toggle_freeze()
-            if self.watching.past is not None:
-                self.watching.past, self._tabs.cursors["Attempts"].following = None, True
+            if self.watched.frozen:
+                self.watched.toggle_freeze()
+            if self.watched.past is not None:
+                self.watched.past, self._tabs.cursors["Attempts"].following = None, True
         self.draw()
 
     def action_travel(self) -> None:
-        item = self._table.item
+        item = self._view.item
         if isinstance(item, Moment) and self.scene:
             self._tabs.name = "Contents"
             self._travel(attempt_of(item, self.scene.snapshot) or 0)
         else:
-            self._travel(item.attempts.start if isinstance(item, Turn) else self._table.cursor.row)
+            self._travel(item.attempts.start if isinstance(item, Turn) else self._view.cursor.row)
 
     def action_step_time(self, by: int) -> None:
         if self.scene and (self.scene.past is not None or by < 0):
@@ -222,22 +222,22 @@ class WatchScreen(Screen[None]):
                 (len(self.scene.snapshot.attempts) if self.scene.past is None else self.scene.past) + by
             )
 
-    def on_table_moved(self) -> None:
-        if self.watching.past is not None and self._tabs.name == "Attempts":
-            self._travel(self._table.cursor.row)
+    def on_table_view_moved(self) -> None:
+        if self.watched.past is not None and self._tabs.name == "Attempts":
+            self._travel(self._view.cursor.row)
 
     def _travel(self, index: int) -> None:
         if self.scene and (count := len(self.scene.snapshot.attempts)):
             cursor = self._tabs.cursors["Attempts"]
             cursor.move(index, count)
-            cursor.following, self.watching.past = False, cursor.row
+            cursor.following, self.watched.past = False, cursor.row
             self.draw()
 
     # Going deeper
 
     def action_open(self) -> None:
-        item, scene = self._table.item, self.scene
-        if scene is None:
+        item, scene = self._view.item, self.scene
+        if scene is None or not self.is_active:
             return
         if isinstance(item, Attempt | Moment):
             self.app.push_screen(details_page(item, scene))
@@ -254,14 +254,14 @@ class WatchScreen(Screen[None]):
                 self._travel(item.attempts.start)
         self.draw()
 
-    on_table_chosen = action_open
+    on_table_view_chosen = action_open
 
     async def action_sessions(self, note: str = "") -> None:
         await self.app.push_screen(Sessions(self._setup, note), self._chosen)
 
     def _chosen(self, source: Source | None) -> None:
         if source is not None:
-            self._choice.stay_with(source)
+            self.selection.stay_with(source)
             self._start_afresh()
 
     def action_problems(self) -> None:

@@ -2,11 +2,11 @@
 
 from meter_core import Attempt, Part, price_of
 
-from .. import formats
-from ..formats import UNKNOWN, full, short
-from .lines import Line, Piece, dotted
+from ..text import formats
+from ..text.formats import UNKNOWN, at_least, full, short, when
+from ..text.lines import Line, Piece, dotted
+from ..text.table import Cell, Column, Table, known
 from .scene import Scene
-from .sheet import Cell, Column, Sheet
 
 _RESULTS: dict[str, Piece] = {
     "ok": ("✓", "good"),
@@ -50,7 +50,7 @@ def _added(attempt: Attempt) -> Line:
     line: Line = []
     if parts:
         first = parts[0]
-        line = [("› " * (first.kind == "user") + first.title, "user" if first.kind == "user" else "")]
+        line = [(when(first.kind == "user", "› ") + first.title, "user" if first.kind == "user" else "")]
         line += [(f" +{len(parts) - 1}", "dim")] if len(parts) > 1 else []
     miss = attempt.cache_miss
     copied: Line = [("inherited", "dim")] if attempt.inherited else []
@@ -59,22 +59,18 @@ def _added(attempt: Attempt) -> Line:
 
 def _prompt(attempt: Attempt) -> Cell:
     prompt = attempt.prompt
-    return _known(full(prompt) if (prompt or 0) < 10**6 else f"{(prompt or 0) / 10**6:.3f}M")
+    return known(full(prompt) if (prompt or 0) < 10**6 else f"{(prompt or 0) / 10**6:.3f}M")
 
 
 def _growth(attempt: Attempt) -> Cell:
     growth = attempt.growth
     if growth is None:
         return UNKNOWN, "faint"
-    text = formats.signed(growth) if abs(growth) < 10**5 else "+" * (growth > 0) + short(growth)
+    text = formats.signed(growth) if abs(growth) < 10**5 else when(growth > 0, "+") + short(growth)
     return text, "summary" if growth < 0 else "bold" if growth >= 10_000 else ""
 
 
-def _known(text: str) -> Cell:
-    return (text, "faint") if text == UNKNOWN else text
-
-
-def attempts_sheet(scene: Scene, narrow: bool = False) -> Sheet[Attempt]:
+def attempts_table(scene: Scene, narrow: bool = False) -> Table[Attempt]:
     def time(attempt: Attempt) -> Cell:
         if attempt.outcome == "running" and attempt.started is not None:
             return formats.age(scene.now - attempt.started), "accent"
@@ -84,7 +80,9 @@ def attempts_sheet(scene: Scene, narrow: bool = False) -> Sheet[Attempt]:
         usage = attempt.usage
         if usage is None:
             return UNKNOWN, "faint"
-        return "≥" * usage.provisional + (full if usage.output_tokens < 10**4 else short)(usage.output_tokens)
+        return at_least(
+            (full if usage.output_tokens < 10**4 else short)(usage.output_tokens), not usage.provisional
+        )
 
     def speed(attempt: Attempt) -> Cell:
         rate = attempt.tokens_per_second
@@ -101,7 +99,7 @@ def attempts_sheet(scene: Scene, narrow: bool = False) -> Sheet[Attempt]:
         Column(
             "uncached",
             8,
-            lambda a: _known(short(a.usage and a.usage.prompt - (a.usage.cache_read_tokens or 0))),
+            lambda a: known(short(a.usage and a.usage.prompt - (a.usage.cache_read_tokens or 0))),
             8,
         ),
         Column("cached", 6, lambda a: (formats.cached(a.usage), "warn" if a.cache_miss else "dim"), 3),
@@ -110,7 +108,7 @@ def attempts_sheet(scene: Scene, narrow: bool = False) -> Sheet[Attempt]:
         Column("first", 6, lambda a: (formats.duration(a.first_token_ms), "dim"), 10),
         Column("tok/s", 5, speed, 11),
         *(
-            [Column[Attempt]("list $", 8, lambda a: _known(formats.dollars(price_of(a))), 6)]
+            [Column[Attempt]("list $", 8, lambda a: known(formats.dollars(price_of(a))), 6)]
             if scene.till
             else []
         ),
@@ -119,18 +117,17 @@ def attempts_sheet(scene: Scene, narrow: bool = False) -> Sheet[Attempt]:
     ]
     own = billed.own if billed.own.total else None
     in_full = scene.snapshot.billed_in_full
-    least = "≥" * bool(own and not in_full)
     totals: dict[str, Cell] = {
         "step": ("total", "dim"),
         "result": (f"{len(attempts):,}", "dim"),
-        "prompt": least + short(own and own.prompt),
-        "uncached": least + short(own and own.prompt - own.cache_read_tokens),
+        "prompt": at_least(short(own and own.prompt), in_full),
+        "uncached": at_least(short(own and own.prompt - own.cache_read_tokens), in_full),
         "cached": formats.cached(own if billed.cache_reported else None),
-        "out": least + short(own and own.output_tokens),
+        "out": at_least(short(own and own.output_tokens), in_full),
         "list $": formats.cost(scene.cost, in_full),
-        "added since last": ("less inherited" * bool(billed.inherited.total), "dim"),
+        "added since last": (when(billed.inherited.total, "less inherited"), "dim"),
     }
-    return Sheet(
+    return Table(
         columns,
         attempts,
         "No request has been made yet.",

@@ -5,8 +5,9 @@ from itertools import groupby
 from meter_core import Gauge, Limits
 from meter_core.insights.contents import unlogged_name
 
-from .. import formats
-from .lines import Line, Piece, first_fitting
+from ..text import formats
+from ..text.formats import when
+from ..text.lines import Line, Piece, first_fitting
 from .scene import Scene
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
@@ -84,7 +85,7 @@ def legend(gauge: Gauge, width: int, mono: bool) -> Line:
                 name = {"system": "sys", "messages": "msgs", "unlogged": "unlogged"}.get(style, name)
             size = formats.UNKNOWN if tokens is None else "~" + formats.short(tokens)
             swatch = (gap if line else "") + (_PATTERNS[style] if mono else "■")
-            line += [(swatch, style), (f"{' ' * (len(gap) > 1)}{name} ", "dim"), (size, "")]
+            line += [(swatch, style), (f"{when(len(gap) > 1, ' ')}{name} ", "dim"), (size, "")]
         return line
 
     return first_fitting(width, spelled("   ", False), spelled("  ", True), spelled(" ", True))

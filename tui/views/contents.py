@@ -1,17 +1,20 @@
 """The Contents tab: what is in the window, in groups."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from heapq import nsmallest
+from itertools import accumulate
 from typing import Literal, overload
 
 from msgspec import Struct
 
 from meter_core import Carried, Contents, Group, Part
 
-from .. import formats
-from .lines import Line
+from ..text import formats
+from ..text.formats import when
+from ..text.lines import Line
+from ..text.table import Cell, Column, Table
 from .scene import Scene
-from .sheet import Cell, Column, Sheet
 
 Order = Literal["size", "age", "name"]
 ORDERS: dict[Order, str] = {"size": "largest first", "age": "longest carried first", "name": "by name"}
@@ -45,9 +48,10 @@ class Entries(Sequence[Entry]):
 
     def __init__(self, blocks: list[tuple[Heading, Sequence[Part]]]) -> None:
         self._blocks = blocks
+        self._starts = [0, *accumulate(1 + heading.shown for heading, _ in blocks)]
 
     def __len__(self) -> int:
-        return sum([1 + heading.shown for heading, _ in self._blocks])
+        return self._starts[-1]
 
     @overload
     def __getitem__(self, index: int) -> Entry: ...
@@ -56,11 +60,10 @@ class Entries(Sequence[Entry]):
     def __getitem__(self, index: int | slice) -> Entry | list[Entry]:
         if isinstance(index, slice):
             return [self[at] for at in range(len(self))[index]]
-        for heading, parts in self._blocks:
-            if index <= heading.shown:
-                return parts[index - 1] if index else heading
-            index -= 1 + heading.shown
-        raise IndexError
+        block = bisect_right(self._starts, index) - 1
+        heading, parts = self._blocks[block]
+        within = index - self._starts[block]
+        return parts[within - 1] if within else heading
 
 
 def _block(group: Group, view: ContentsView) -> tuple[Heading, Sequence[Part]]:
@@ -75,7 +78,7 @@ def _block(group: Group, view: ContentsView) -> tuple[Heading, Sequence[Part]]:
     return Heading(group, count, tokens, shown), parts
 
 
-def contents_sheet(scene: Scene, contents: Contents, view: ContentsView) -> Sheet[Entry]:
+def contents_table(scene: Scene, contents: Contents, view: ContentsView) -> Table[Entry]:
     gauge, snapshot = scene.gauge, scene.snapshot
     contents.show(snapshot.nodes if scene.then is None else snapshot.nodes.at(gauge.seq), gauge)
     blocks = [block for block in (_block(group, view) for group in contents.groups) if block[0].tokens]
@@ -88,14 +91,14 @@ def contents_sheet(scene: Scene, contents: Contents, view: ContentsView) -> Shee
             copies = contents.copies(entry)
             return [
                 ("    ", ""),
-                (f"{copies}× " * (copies > 1), "bold warn"),
+                (when(copies > 1, f"{copies}× "), "bold warn"),
                 (entry.title or "(empty)", ""),
             ]
         sign = "▾ " if entry.shown == entry.count else "▸ "
         return [
             (sign if entry.count else "  ", "dim"),
             (entry.group.name, "bold"),
-            (f" {entry.count:,}" * (entry.count > 1), "dim"),
+            (when(entry.count > 1, f" {entry.count:,}"), "dim"),
         ]
 
     def size(entry: Entry) -> Cell:
@@ -122,4 +125,4 @@ def contents_sheet(scene: Scene, contents: Contents, view: ContentsView) -> Shee
         )
         notes.append([("repeated: ", "warn"), (listed, "dim")])
     empty = f"Nothing matches “{view.filter}”." if view.filter else "The window is empty."
-    return Sheet(columns, Entries(blocks), empty, notes=notes)
+    return Table(columns, Entries(blocks), empty, notes=notes)

@@ -2,11 +2,11 @@
 
 from meter_core import Attempt, Moment, price_of, round_of
 
-from .. import formats
-from ..formats import UNKNOWN, full
+from ..text import formats
+from ..text.formats import UNKNOWN, full, when
+from ..text.lines import Line, dotted
 from .attempts import added_parts, result
 from .events import describe
-from .lines import Line, dotted
 from .scene import Scene
 
 _TRIGGERS = {
@@ -25,7 +25,7 @@ def _field(name: str, *value: Line | str | None) -> Line:
 
 def _count(name: str, tokens: int | None, note: str = "") -> Line:
     return _field(
-        name, [(f"{full(tokens):>9}", "faint" * (tokens is None)), (f"  {note}" * bool(note), "dim")]
+        name, [(f"{full(tokens):>9}", when(tokens is None, "faint")), (when(note, f"  {note}"), "dim")]
     )
 
 
@@ -35,8 +35,8 @@ def attempt_details(attempt: Attempt, scene: Scene) -> list[Line]:
     lines = [
         _field(
             "result",
-            [(sign + " ok" * (attempt.outcome == "ok"), style)],
-            "inherited: billed to the parent" * attempt.inherited,
+            [(sign + when(attempt.outcome == "ok", " ok"), style)],
+            when(attempt.inherited, "inherited: billed to the parent"),
         ),
         _field("route", attempt.provider, attempt.model),
         _field(
@@ -71,7 +71,7 @@ def attempt_details(attempt: Attempt, scene: Scene) -> list[Line]:
         _count(
             "output",
             usage and usage.output_tokens,
-            "logged before the reply ended" * bool(usage and usage.provisional),
+            when(usage and usage.provisional, "logged before the reply ended"),
         ),
         _count("  reasoning", usage and usage.reasoning_tokens),
     ]
@@ -93,12 +93,12 @@ def added_lines(attempt: Attempt) -> list[Line]:
 
 
 def moment_details(moment: Moment, scene: Scene) -> list[Line]:
-    when = _field("when", formats.clock(moment.time, scene.zone, "%Y-%m-%d %H:%M:%S"), f"seq {moment.seq}")
+    time = _field("when", formats.clock(moment.time, scene.zone, "%Y-%m-%d %H:%M:%S"), f"seq {moment.seq}")
     if moment.trigger is None:
-        return [when, _field("what", describe(moment, scene.snapshot))]
+        return [time, _field("what", describe(moment, scene.snapshot))]
     snapshot = scene.snapshot
     bought = round_of(moment, snapshot)
-    lines = [when, _field("why", _TRIGGERS[moment.trigger])]
+    lines = [time, _field("why", _TRIGGERS[moment.trigger])]
     earlier = [one for one in snapshot.moments if one.trigger and one.seq < moment.seq]
     if earlier and earlier[-1].kind == "prune" and earlier[-1].step == moment.step:
         lines.append(_field("", f"a prune just before freed only {earlier[-1].before - earlier[-1].after:,}"))
@@ -124,7 +124,7 @@ def moment_details(moment: Moment, scene: Scene) -> list[Line]:
         _count(
             "freed",
             bought.freed,
-            f"from {formats.plural(moment.count, 'tool result')}" * (moment.kind == "prune"),
+            when(moment.kind == "prune", f"from {formats.plural(moment.count, 'tool result')}"),
         ),
         _count("billed again", bought.billed_again, "by the cache miss that followed"),
         _count(

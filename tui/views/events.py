@@ -2,11 +2,11 @@
 
 from meter_core import Attempt, Moment, Snapshot, round_of
 
-from .. import formats
-from ..formats import short
-from .lines import Line, Piece, dotted
+from ..text import formats
+from ..text.formats import at_least, short
+from ..text.lines import Line, Piece, dotted
+from ..text.table import Column, Table
 from .scene import Scene
-from .sheet import Column, Sheet
 
 _KINDS: dict[str, Piece] = {
     "summary": ("▼ summary", "summary"),
@@ -31,7 +31,7 @@ def attempt_of(moment: Moment, snapshot: Snapshot) -> int | None:
 def describe(moment: Moment, snapshot: Snapshot) -> Line:
     if moment.trigger is not None:
         bought = round_of(moment, snapshot)
-        steps = "≥" * bought.ongoing + formats.plural(bought.steps_gained, "step")
+        steps = at_least(formats.plural(bought.steps_gained, "step"), not bought.ongoing)
         return dotted(
             [("freed ", "dim"), (short(bought.freed), "")],
             [("rebilled ", "dim"), (short(bought.billed_again), "")],
@@ -55,7 +55,7 @@ def describe(moment: Moment, snapshot: Snapshot) -> Line:
     return [(moment.detail, "")]
 
 
-def events_sheet(scene: Scene, wanted: str = "") -> Sheet[Moment]:
+def events_table(scene: Scene, wanted: str = "") -> Table[Moment]:
     snapshot = scene.snapshot
 
     def step(moment: Moment) -> str:
@@ -75,14 +75,14 @@ def events_sheet(scene: Scene, wanted: str = "") -> Sheet[Moment]:
         Column("seq", 7, lambda moment: (str(moment.seq), "dim"), 6),
     ]
     if not wanted:
-        return Sheet(
+        return Table(
             columns, snapshot.moments, "No compaction, retry, change or cache miss yet.", faint=_inherited
         )
     wanted = wanted.casefold()
     # A kind's name picks that kind alone, although misses name it too.
     found = [one for one in snapshot.moments if wanted in one.kind]
     found = found or [one for one in snapshot.moments if wanted in _words(one, snapshot).casefold()]
-    return Sheet(columns, found, f"Nothing matches “{wanted}”.", faint=_inherited)
+    return Table(columns, found, f"Nothing matches “{wanted}”.", faint=_inherited)
 
 
 def _words(moment: Moment, snapshot: Snapshot) -> str:

@@ -2,22 +2,26 @@
 
 from meter_core import Child, Source
 
-from .. import formats
-from ..formats import full
+from ..text import formats
+from ..text.formats import full, when
+from ..text.lines import Line
+from ..text.table import Cell, Column, Table
 from .bars import small_gauge
-from .lines import Line
 from .scene import Scene
-from .sheet import Cell, Column, Sheet
 
 
 def reconciliation(scene: Scene) -> list[Line]:
     """From the total that the agent's own meter shows to what was paid."""
     snapshot, billed = scene.snapshot, scene.snapshot.billed
     metered, children = snapshot.token_usage.total, scene.relatives.billed(snapshot).total
-    # dsh keeps only the last usage of a step that was tried again with no retry event.
+    # An agent's own meter keeps only the last usage of a step that was tried again with no retry event.
     dropped = billed.own.total + billed.inherited.total - billed.summaries.total - metered
     terms = [
-        (" ", metered, "dsh's own total" if snapshot.session.agent == "dsh" else "replies in this log"),
+        (
+            " ",
+            metered,
+            f"{snapshot.session.agent}'s own total" if snapshot.rules.own_meter else "replies in this log",
+        ),
         ("+", billed.summaries.total, "summary calls"),
         *([("+", dropped, "attempts that total leaves out")] if dropped else []),
         ("−", billed.inherited.total, "inherited history"),
@@ -30,15 +34,15 @@ def reconciliation(scene: Scene) -> list[Line]:
     ]
     width = max(len(full(tokens)) for _, tokens, _ in terms)
     return [
-        [(f"{sign} ", "dim"), (f"{tokens:>{width},}", "bold" * (sign in "=≥")), (f"  {name}", "dim")]
+        [(f"{sign} ", "dim"), (f"{tokens:>{width},}", when(sign in "=≥", "bold")), (f"  {name}", "dim")]
         for sign, tokens, name in terms
     ]
 
 
-def family_sheet(scene: Scene) -> Sheet[Child]:
+def family_table(scene: Scene) -> Table[Child]:
     def name(child: Child) -> Line:
         title = child.title or child.snapshot.session.id or "untitled"
-        warning = "⚠ " * bool(child.error or child.snapshot.problem_count)
+        warning = when(child.error or child.snapshot.problem_count, "⚠ ")
         return [
             (formats.branch(child.depth), "faint"),
             (warning, "warn"),
@@ -64,8 +68,12 @@ def family_sheet(scene: Scene) -> Sheet[Child]:
         Column("context", 10, bar, 4, right=False),
         Column("", 4, share, 1),
         Column("tokens", 9, lambda child: formats.context(child.snapshot.gauge), 2),
-        Column("billed", 6, lambda child: formats.billed(child.snapshot)),
+        Column(
+            "billed",
+            6,
+            lambda child: formats.billed(child.snapshot.billed.own, child.snapshot.billed_in_full),
+        ),
         Column("model", 18, lambda child: (child.snapshot.model or formats.UNKNOWN, "dim"), 6, right=False),
     ]
     itself = Child(Source(""), scene.snapshot.session.title, 0, scene.snapshot)
-    return Sheet(columns, [itself, *scene.relatives.children], notes=reconciliation(scene))
+    return Table(columns, [itself, *scene.relatives.children], notes=reconciliation(scene))

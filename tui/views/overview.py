@@ -2,10 +2,10 @@
 
 from meter_core import estimate_ratio, forecast
 
-from .. import formats
-from ..formats import short
+from ..text import formats
+from ..text.formats import at_least, short, when
+from ..text.lines import Line, apart, dotted, first_fitting, fit, width_of
 from . import bars
-from .lines import Line, apart, dotted, first_fitting, fit, width_of
 from .scene import Scene
 
 SHORT, TALL = 18, 34  # Terminal heights below which the view is pared down, and from which it spreads out.
@@ -37,7 +37,7 @@ def _headline(scene: Scene, width: int) -> Line:
     state = _state(scene, brief=width < 60)
     title: Line = [(session.title or session.id or "untitled", "bold")]
     about: list[Line] = [
-        [("child" * session.delegated, "accent")] * session.delegated,
+        [("child", "accent")] if session.delegated else [],
         [(session.agent, "dim")],
         [((header and header.model) or formats.UNKNOWN, "dim")],
         [(formats.folder(session.cwd), "dim")],
@@ -53,12 +53,12 @@ def _headline(scene: Scene, width: int) -> Line:
 
 def _state(scene: Scene, brief: bool) -> Line:
     activity = scene.snapshot.activity
-    badges: Line = [(" NOT LIVE ", "badge on_bad")] * scene.stalled + [
-        (" FROZEN ", "badge on_accent")
-    ] * scene.frozen
+    badges: Line = [(" NOT LIVE ", "badge on_bad")] if scene.stalled else []
+    if scene.frozen:
+        badges.append((" FROZEN ", "badge on_accent"))
     if then := scene.then:
-        when = "" if brief or badges else f" at {formats.clock(then.started, scene.zone)}"
-        badges.append((f" PAST · {formats.step(then)}{when} ", "badge on_past"))
+        at = "" if brief or badges else f" at {formats.clock(then.started, scene.zone)}"
+        badges.append((f" PAST · {formats.step(then)}{at} ", "badge on_past"))
     elif scene.cut_short:
         badges.append((f" PAST · after seq {scene.snapshot.revision - 1} ", "badge on_past"))
     if badges:
@@ -125,7 +125,7 @@ def _compaction(scene: Scene, width: int) -> Line:
     style = "" if heat == "good" else heat
     origin = (f" ({'--compact-at' if source == 'option' else source})", "dim")
     at: Line = [("compacts at ", "dim"), (short(mark), "")]
-    left = [("▲ " * bool(style) + (f"{short(mark - tokens)} left" if tokens < mark else "due now"), style)]
+    left = [(when(style, "▲ ") + (f"{short(mark - tokens)} left" if tokens < mark else "due now"), style)]
     attempts = scene.snapshot.attempts
     recent = attempts if scene.past is None else attempts[max(0, scene.past - 256) : scene.past + 1]
     steps: Line = []
@@ -165,7 +165,7 @@ def _legend(scene: Scene, width: int) -> Line:
 
 def _bill(scene: Scene, width: int) -> Line:
     billed = scene.snapshot.billed
-    total: Line = [("billed ", "dim"), (formats.billed(scene.snapshot), "")]
+    total: Line = [("billed ", "dim"), (formats.billed(billed.own, scene.snapshot.billed_in_full), "")]
     if not billed.own.total:
         return total
     cached: Line = [(formats.cached(billed.own), ""), (" cached", "dim")] if billed.cache_reported else []
@@ -183,7 +183,7 @@ def _children(scene: Scene, width: int) -> list[Line]:
     children = scene.relatives.children
     if not children:
         return []
-    billed = "≥" * (not scene.relatives.billed_in_full) + short(scene.relatives.billed(scene.snapshot).total)
+    billed = at_least(short(scene.relatives.billed(scene.snapshot).total), scene.relatives.billed_in_full)
     line = dotted(
         [(formats.plural(len(children), "child", "children"), "")], [("billed ", "dim"), (billed, "")]
     )

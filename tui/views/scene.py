@@ -24,7 +24,7 @@ class Scene(Struct, frozen=True):
     @property
     def then(self) -> Attempt | None:
         attempts = self.snapshot.attempts
-        return attempts[self.past] if self.past is not None and self.past < len(attempts) else None
+        return attempts[self.past] if self.past is not None else None
 
     @property
     def gauge(self) -> Gauge:

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from .. import formats
-from ..formats import UNKNOWN, short
-from ..live.roster import ABANDONED_MS, Member
+from ..live.session_list import ABANDONED_MS, Listed
+from ..text import formats
+from ..text.formats import UNKNOWN, short, when
+from ..text.lines import Line
+from ..text.table import Cell, Column, Table, known
 from .bars import small_gauge
-from .lines import Line
-from .sheet import Cell, Column, Sheet
 
 
-def matching(members: Sequence[Member], wanted: str) -> Sequence[Member]:
-    def words(member: Member) -> str:
+def matching(members: Sequence[Listed], wanted: str) -> Sequence[Listed]:
+    def words(member: Listed) -> str:
         model = member.figures.model if member.figures else None
         cwd = member.identity.cwd if member.identity else None
         return " ".join(
@@ -22,43 +22,42 @@ def matching(members: Sequence[Member], wanted: str) -> Sequence[Member]:
     return [one for one in members if all(map(words(one).__contains__, terms))] if terms else members
 
 
-def sessions_sheet(members: Sequence[Member], now: int, with_id: bool = False) -> Sheet[Member]:
-    def title(member: Member) -> Line:
+def sessions_table(members: Sequence[Listed], now: int, with_id: bool = False) -> Table[Listed]:
+    def title(member: Listed) -> Line:
         indent = (formats.branch(member.depth), "faint")
         if member.error:
             return [indent, (f"⚠ {member.error}", "warn")]
-        warning = ("⚠ " * bool(member.figures and member.figures.problems), "warn")
+        warning = (when(member.figures and member.figures.problems, "⚠ "), "warn")
         return [indent, warning, (member.title, "") if member.title else (member.listing.id, "dim")]
 
-    def active(member: Member) -> Cell:
+    def active(member: Listed) -> Cell:
         ago = now - member.listing.modified
         busy = member.figures and member.figures.state != "idle" and ago < ABANDONED_MS
         return (f"● {formats.age(ago)}", "good") if busy else (formats.age(ago), "dim")
 
-    def bar(member: Member) -> Cell:
+    def bar(member: Listed) -> Cell:
         return small_gauge(member.figures.tokens, member.figures.limits, 8) if member.figures else ""
 
-    def share(member: Member) -> Cell:
+    def share(member: Listed) -> Cell:
         figures = member.figures
         if figures is None:
             return UNKNOWN, "faint"
         window = figures.limits.window
         return formats.percent(figures.tokens, window) if window else short(figures.tokens)
 
-    def billed(member: Member) -> Cell:
+    def billed(member: Listed) -> Cell:
         figures = member.figures
-        if figures is None or not figures.billed.total:
-            return UNKNOWN, "faint"
-        return "≥" * (not figures.billed_in_full) + short(figures.billed.total)
+        return known(formats.billed(figures.billed, figures.billed_in_full) if figures else UNKNOWN)
 
-    def folder(member: Member) -> Cell:
+    def folder(member: Listed) -> Cell:
         name = formats.folder(member.identity and member.identity.cwd)
         return name if len(name) <= 14 else "…" + name[-13:], "dim"
 
-    columns: list[Column[Member]] = [
+    columns: list[Column[Listed]] = [
         *(
-            [Column[Member]("id", 13, lambda m: m.listing.id.removeprefix("session-")[:13], right=False)]
-            * with_id
+            [Column[Listed]("id", 13, lambda m: m.listing.id.removeprefix("session-")[:13], right=False)]
+            if with_id
+            else []
         ),
         Column("session", 16, title, right=False, stretch=True, wish=24),
         Column("agent", 11, lambda member: (member.listing.agent, "dim"), 6, right=False),
@@ -69,4 +68,4 @@ def sessions_sheet(members: Sequence[Member], now: int, with_id: bool = False) -
         Column("billed", 6, billed, 4),
         Column("last", 5, active, 1),
     ]
-    return Sheet(columns, members, "No session matches.")
+    return Table(columns, members, "No session matches.")

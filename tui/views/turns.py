@@ -4,19 +4,19 @@ from collections.abc import Callable
 
 from meter_core import Turn, Usage
 
-from .. import formats
-from ..formats import UNKNOWN, short
+from ..text import formats
+from ..text.formats import UNKNOWN, at_least, short, when
+from ..text.table import Cell, Column, Table
 from .scene import Scene
-from .sheet import Cell, Column, Sheet
 
 _ENDINGS = {"completed": ("✓ done", "good"), None: ("… running", "accent"), "error": ("✗ error", "bad")}
 
 
-def turns_sheet(scene: Scene) -> Sheet[Turn]:
+def turns_table(scene: Scene) -> Table[Turn]:
     def count(read: Callable[[Turn, Usage], int | None]) -> Callable[[Turn], Cell]:
         def cell(turn: Turn) -> Cell:
             tokens = read(turn, turn.usage) if turn.usage else None
-            return (UNKNOWN, "faint") if tokens is None else "≥" * (not turn.exact) + short(tokens)
+            return (UNKNOWN, "faint") if tokens is None else at_least(short(tokens), turn.exact)
 
         return cell
 
@@ -29,7 +29,7 @@ def turns_sheet(scene: Scene) -> Sheet[Turn]:
         return formats.percent(turn.usage and turn.usage.cache_read_tokens, turn.prompt_tokens), "dim"
 
     def routes(turn: Turn) -> Cell:
-        return "inherited · " * turn.inherited + ", ".join(
+        return when(turn.inherited, "inherited · ") + ", ".join(
             model or UNKNOWN for _, model in turn.routes
         ), "dim"
 
@@ -55,7 +55,7 @@ def turns_sheet(scene: Scene) -> Sheet[Turn]:
         Column("routes", 14, routes, 3, right=False, stretch=True, wish=16),
     ]
     note = "≥ at least: the turn is running, or some usage is missing or inconsistent"
-    return Sheet(
+    return Table(
         columns,
         turns,
         "No turn has begun yet.",

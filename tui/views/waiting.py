@@ -4,8 +4,8 @@ from pathlib import Path
 
 from meter_core import Index, Source
 
-from .. import formats
-from .lines import Line, apart
+from ..text import formats
+from ..text.lines import Line, apart
 
 
 def waiting_for_session(cwd: Path | None, agent: str | None, width: int) -> list[Line]:

@@ -5,12 +5,14 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
+from .keys import in_order
+
 
 class Filter(Input):
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar[list[BindingType]] = in_order(
         Binding("escape", "cancel", "clear"),
-        Binding("enter,down,up", "done", "keep", key_display="enter", priority=True),
-    ]
+        Binding("enter,down,up", "done", "keep", key_display="enter"),
+    )
 
     def __init__(self) -> None:
         super().__init__(placeholder="filter", compact=True, select_on_focus=False)
@@ -28,5 +30,5 @@ class Filter(Input):
 
     def action_done(self) -> None:
         if self.display:
-            self.screen.set_focus(self.screen.query_one("Table"))
+            self.screen.set_focus(self.screen.query_one("TableView"))
             self.display = False

@@ -5,19 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from textual.binding import Binding, BindingType
+from textual.keys import format_key
 from textual.screen import Screen
 
-from ..views.lines import Line, width_of
+from ..text.lines import Line, width_of
 
-_NAMES = {
-    "question_mark": "?",
-    "slash": "/",
-    "escape": "esc",
-    "exclamation_mark": "!",
-    "up": "↑",
-    "down": "↓",
-}
-_NAMES |= {"left_square_bracket": "[", "right_square_bracket": "]", "left": "←", "right": "→"}
+
+def _name(key: str) -> str:
+    return key if key in ("enter", "backspace") else format_key(key)  # Their signs are not in every font.
 
 
 def in_order(*bindings: Binding) -> list[BindingType]:
@@ -36,7 +31,7 @@ def key_line(screen: Screen[Any], width: int) -> Line:
     line: Line = [(" ", "on_panel")]
     for action in sorted(shown, key=lambda action: order.index(action) if action in order else -1):
         binding = shown[action]
-        key = binding.key_display or _NAMES.get(binding.key, binding.key)
+        key = binding.key_display or _name(binding.key)
         entry = [(key, "bold accent on_panel"), (f" {binding.description}  ", "dim on_panel")]
         if width_of(line + entry) - 2 <= width:
             line += entry
@@ -51,7 +46,7 @@ def help_lines(sections: Iterable[tuple[str, Iterable[BindingType]]]) -> list[Li
         lines.append([(title, "bold")])
         for binding in bindings:
             if isinstance(binding, Binding) and binding.description:
-                keys = binding.key_display or " ".join(_NAMES.get(key, key) for key in binding.key.split(","))
+                keys = binding.key_display or " ".join(_name(key) for key in binding.key.split(","))
                 lines.append([(f"  {keys:<13}", "accent"), (binding.tooltip or binding.description, "")])
         lines.append([])
     return lines

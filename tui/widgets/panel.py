@@ -7,8 +7,8 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ..theme import style_of
-from ..views.lines import Line, fit
+from ..text.lines import Line, fit
+from .theme import style_of
 
 
 class Panel(Widget):

@@ -1,0 +1,68 @@
+"""The tree of records, as far as it tells of rewinds.
+
+Parallel tool results and late error records also point back, and leave the context as it is.
+So only a record that hangs under another prompt, command or summary than the current one
+is a rewind.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from .records import Compaction
+
+START = -1
+
+
+class Link(Struct, gc=False):
+    seq: int
+    prompt: int  # The seq of the prompt that the record is under.
+    node: int  # The seq of its own node. After a compaction that kept it, `seq` moves on but this does not.
+
+
+class Chain:
+    def __init__(self) -> None:
+        self._links: dict[str, Link] = {}
+        self._uuids: list[str] = []  # In the order of their nodes.
+        self._prompt = START
+        self._kept: Iterable[str] = ()
+
+    def __contains__(self, uuid: str | None) -> bool:
+        return uuid in self._links
+
+    def rewind(self, parent: str | None) -> int | None:
+        """The seq to go back to, if a record with this parent leaves the current branch."""
+        link = Link(START, START, START) if parent is None else self._links.get(parent)
+        if link is None or link.prompt == self._prompt:
+            return None
+        self._prompt = link.prompt
+        return link.seq
+
+    def add(self, uuid: str | None, seq: int, is_prompt: bool = False) -> None:
+        if is_prompt:
+            self._prompt = seq
+        if uuid is not None and uuid not in self._links:
+            self._uuids.append(uuid)
+            self._links[uuid] = Link(seq, self._prompt, seq)
+
+    def compact(self, about: Compaction) -> frozenset[int]:
+        """The seqs of the nodes that a compaction keeps."""
+        links, segment = self._links, about.preserved_segment
+        self._kept = ()
+        if about.preserved_messages:
+            self._kept = [uuid for uuid in about.preserved_messages.uuids if uuid in links]
+        elif segment and segment.head_uuid in links and segment.tail_uuid in links:
+            first, last = (
+                bisect_left(self._uuids, links[end].node, key=lambda uuid: links[uuid].node)
+                for end in (segment.head_uuid, segment.tail_uuid)
+            )
+            self._kept = self._uuids[first : last + 1]
+        return frozenset(links[uuid].node for uuid in self._kept)
+
+    def summarised(self, summary: str | None, seq: int) -> None:
+        """The kept records now follow the summary, so pointing at one does not undo the compaction."""
+        self.add(summary, seq, is_prompt=True)
+        for uuid in self._kept:
+            self._links[uuid] = Link(seq, self._prompt, self._links[uuid].node)
+        self._kept = ()

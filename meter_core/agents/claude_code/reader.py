@@ -1,0 +1,289 @@
+"""Reads Claude Code's records into events.
+
+- Each content block of a response has its own line, which repeats the usage. The last line's stands.
+- A message of the model `<synthetic>` is the client's own, and is neither context nor usage.
+"""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+import msgspec
+from msgspec.structs import replace
+
+from ...model import events as ev
+from ...model.events import Trigger
+from ...model.identity import Identity
+from ...model.items import LABEL, Header
+from ...model.usage import Failure
+from ...options import OptionNames
+from ...sources.json import decode
+from ...tokens.estimate import OVERHEAD
+from ...tokens.parts import carried_over
+from ..numbering import Numbering
+from ..reader import Reader, epoch_ms
+from .chain import Chain
+from .copies import Copies
+from .messages import Messages, blocks_of, client_tag
+from .model_calls import ModelCalls
+from .records import BARE, RECORD, Compaction, Message, Params, Record
+from .requests import Requests, Sent
+from .responses import failure_in, inline_child, settled_by
+from .window import WindowClues
+
+Events = list[ev.Event]
+_TURN_ENDS = {"end_turn": "completed", "stop_sequence": "completed", "refusal": "blocked"}
+_TIMED = ("user", "assistant", "attachment", "system", "api-request")
+
+
+class ClaudeCodeReader(Reader):
+    agent = "claude-code"
+
+    def __init__(self, options: OptionNames) -> None:
+        super().__init__(options)
+        self._numbering = Numbering()
+        self._requests = Requests(self._numbering)
+        self._chain = Chain()
+        self._clues = WindowClues()
+        self._messages = Messages(self.calls)
+        self._model_calls = ModelCalls()
+        self._shapes: dict[str | None, Header] = {}
+        self._header: Header | None = None
+        self._asked: tuple[Header | None, Params] | None = None  # What that header was made from.
+        self._responses: dict[object, int] = {}  # The estimate of each so far.
+        self._sidechain: bool | None = None  # Whether this is a child's own log.
+        self._title_rank = 0
+        self._copies = Copies()
+        self._summary_logged = False
+        self._refused = False
+        self._after_boundary = False
+        self._seq = 0
+        self._time: int | None = None
+        self._input_time: int | None = None
+        self._reply_time = 0
+
+    def read(self, line: bytes, index: int) -> ev.Entry:
+        try:
+            record = decode(line, RECORD)
+        except msgspec.ValidationError:
+            if (kind := decode(line, BARE).type) in self._HANDLERS:
+                raise
+            return ev.Entry(index, kind, None, ())
+        handler = self._HANDLERS.get(record.type)
+        if record.type == "queue-operation" and self._sidechain is None:
+            self._copies.queued(record)
+        if record.uuid in self._chain:
+            return ev.Entry(index, record.type, None, ())
+        if handler is None:
+            self._chain.add(record.uuid, index)
+            return ev.Entry(index, record.type, None, ())
+        self._seq, self._time = index, epoch_ms(record.timestamp)
+        if record.is_sidechain and self._sidechain is False:
+            return ev.Entry(index, record.type, self._time, inline_child(record))
+        self._size(record)  # This is what bad content fails in, so it comes before any change.
+        events = self._identity(record) if self._sidechain is None and record.uuid else []
+        if self._time is not None and record.type in _TIMED:
+            if calls := self._model_calls.until(self._time):
+                events += self._placed(calls)
+            self.out_of_order = self._model_calls.out_of_order
+        events += handler(self, record)
+        if record.uuid not in self._chain:
+            self._chain.add(record.uuid, index)
+        return ev.Entry(index, record.type, self._time, events)
+
+    def read_side(self, line: bytes) -> None:
+        self._model_calls.read(line)
+        self.out_of_order = self._model_calls.out_of_order
+
+    def flush(self) -> ev.Entry | None:
+        events = self._placed(self._model_calls.rest())
+        return ev.Entry(0, "model_call", None, events, count=0) if events else None
+
+    def _placed(self, calls: Events) -> Events:
+        if all(isinstance(call, ev.Delegated) for call in calls):
+            return calls
+        self._summary_logged = any(isinstance(call, ev.SummarySettled) for call in calls)
+        self._refused |= bool(self._requests)  # The request was too long, though the log does not say so.
+        return [*self._requests.fail_all(), *calls]
+
+    def _size(self, record: Record) -> None:
+        parts = self.gather(self._seq, OVERHEAD)
+        if record.type in ("user", "assistant") and record.message is None:
+            raise ValueError(f"a record of type {record.type} has no message")
+        if record.type == "assistant" and record.message:
+            parts.spare = 0 if record.message.id in self._responses else OVERHEAD
+            self.calls.cwd = self.calls.cwd or record.cwd
+            self._messages.add_reply(record.message.content, parts)
+        elif record.type == "user" and record.message:
+            self._messages.add_input(record, record.message.content, parts)
+        elif record.attachment:
+            self._messages.add_attachment(record, parts)
+
+    def _node(self) -> Events:
+        assert self.gathered is not None
+        return [ev.Message(self.gathered.node())] if self.gathered.parts else []
+
+    def _identity(self, record: Record) -> Events:
+        self._sidechain, self.calls.cwd = record.is_sidechain, record.cwd
+        if record.is_sidechain and record.agent_id:
+            return [ev.Identified(Identity(self.agent, record.agent_id, record.cwd, record.session_id, True))]
+        parent = (record.forked_from or {}).get("sessionId")
+        return [ev.Identified(Identity(self.agent, record.session_id, record.cwd, parent and str(parent)))]
+
+    def _title(self, title: str | None, rank: int) -> Events:
+        if not title or rank < self._title_rank:
+            return []
+        self._title_rank = rank
+        return [ev.Titled(title)]
+
+    def _branch(self, record: Record, is_prompt: bool = False) -> Events:
+        parent = record.parent_uuid
+        if parent is msgspec.UNSET or (parent is None and not is_prompt):
+            return []
+        seq = self._chain.rewind(parent)
+        return [] if seq is None else [ev.Rewound(seq)]
+
+    def _user(self, record: Record) -> Events:
+        assert record.message is not None
+        self._input_time = self._time
+        blocks = blocks_of(record.message.content)
+        if record.is_compact_summary:
+            events = [] if self._after_boundary else self._boundary(Compaction("manual"))  # It was lost.
+            self._after_boundary = False
+            self._chain.summarised(record.uuid, self._seq)
+            return events + self._node()
+        if any("tool_use_id" in block for block in blocks):
+            return self._node()
+        text = next((block["text"] for block in reversed(blocks) if block["type"] == "text"), "")
+        tag = client_tag(text)
+        if text.startswith("[Request interrupted by user"):
+            self._requests.forget()
+            return [*self._node(), *self._numbering.end_turn("aborted")]
+        if record.is_meta or tag not in (None, "task-notification"):
+            self._numbering.new_turn_due |= not record.is_meta
+            clue = [self._clues.limits()] if self._clues.read_output(text) else []
+            events = self._branch(record)
+            self._chain.add(record.uuid, self._seq, is_prompt=tag == "command")
+            return [*events, *self._node(), *clue]
+        events = self._branch(record, is_prompt=True)
+        self._chain.add(record.uuid, self._seq, is_prompt=True)
+        self._requests.forget()
+        self._copies.prompted(text, self._time)
+        title = self._title(text[:LABEL], 1) if not self._title_rank else []
+        return [*events, *title, *self._numbering.start_turn(), *self._node()]
+
+    def _attachment(self, record: Record) -> Events:
+        events = [*self._branch(record), *self._node()]
+        about = record.attachment
+        if about and about.type == "model" and isinstance(about.identity, dict):
+            self._clues.logs_requests = True
+            self._clues.chose(str(about.identity.get("modelId")))
+            events.append(self._clues.limits())
+        return events
+
+    def _shape(self, record: Record) -> Events:
+        self._copies.requested()
+        if record.shape is not None:
+            system, parts = record.shape.system, self.gather(self._seq)
+            text = system if isinstance(system, str) else "".join([block.text for block in system])
+            loaded = [tool for tool in record.shape.tools if not tool.get("defer_loading")]
+            self._shapes[record.shape_hash] = parts.with_system(parts.with_tools(Header(), loaded), text)
+        return []
+
+    def _request(self, record: Record) -> Events:
+        params = record.params or Params()
+        self._copies.requested()
+        self._clues.logs_requests = True
+        if params.model:
+            self._clues.chose(params.model, "context-1m" in "".join(params.betas))
+        shape = self._shapes.get(record.shape_hash)
+        if self._asked != (shape, params):
+            self._asked = (shape, params)
+            config = (
+                ("thinking", str((params.thinking or {}).get("type"))),
+                ("effort", str((params.output_config or {}).get("effort"))),
+            )
+            self._header = carried_over(
+                self._header, replace(shape or Header(), model=params.model, config=config)
+            )
+        settings: Events = [ev.HeaderSet(self._header or Header()), self._clues.limits()]
+        return self._requests.sent(record.id or str(self._seq), Sent(self._time, settings))
+
+    def _assistant(self, record: Record) -> Events:
+        message = record.message
+        assert message is not None and self.gathered is not None
+        if message.model == "<synthetic>":
+            return self._client_message(record, message)
+        key = message.id or self._seq
+        is_new = key not in self._responses
+        reply = self._responses[key] = self._responses.get(key, 0) + self.gathered.tokens
+        self._reply_time = self._time or 0
+        settled = settled_by(message, reply, key)
+        events: Events = [settled]
+        if is_new:
+            events = self._model(message.model) + self._requests.answering(
+                record.request_ref, self._input_time
+            )
+            events += self._numbering.settle(settled)
+            if self._copies.includes(record, self._time):
+                events.append(ev.Copied(more=False))
+        events += self._node()
+        reason = (
+            "max-tokens" if settled.outcome == "max-tokens" else _TURN_ENDS.get(message.stop_reason or "")
+        )
+        if reason and not self._requests:
+            events += self._numbering.end_turn(reason)
+        return events
+
+    def _model(self, model: str | None) -> Events:
+        """Without a logged request, the response is all that names the model."""
+        if self._requests or not model or (self._header and model.startswith(self._header.model or "\0")):
+            return []
+        self._header, self._asked = replace(self._header or Header(), model=model), None
+        self._clues.answered(model)
+        return [ev.HeaderSet(self._header), self._clues.limits()]
+
+    def _client_message(self, record: Record, message: Message) -> Events:
+        if not record.is_api_error_message:
+            return []
+        text = " ".join([str(block.get("text", "")) for block in blocks_of(message.content)])
+        code = record.error if isinstance(record.error, str) else None
+        events = self._requests.fail(Failure(code, record.api_error_status, text), self._input_time)
+        self._requests.forget()
+        return events + self._numbering.end_turn("error")
+
+    def _system(self, record: Record) -> Events:
+        if record.subtype == "api_error":
+            failure = failure_in(record.error)
+            backoff = ev.BackedOff(record.retry_in_ms, failure)
+            if not self._requests and self._time is not None and self._time < self._reply_time:
+                # Old versions log an error only after the answer that followed it.
+                return [ev.Settled("error", failure=failure), backoff]
+            return [*self._requests.fail(failure, self._input_time), backoff]
+        if record.subtype == "compact_boundary":
+            return self._boundary(record.compact_metadata or Compaction())
+        events = self._branch(record)
+        if record.subtype == "turn_duration":
+            events += self._numbering.end_turn("completed")
+        elif isinstance(record.content, str) and self._clues.read_output(record.content):
+            events.append(self._clues.limits())
+        return events
+
+    def _boundary(self, about: Compaction) -> Events:
+        events = [] if self._summary_logged else self._placed([ev.SummarySettled("ok")])
+        trigger: Trigger = (
+            "manual" if about.trigger == "manual" else "overflow" if self._refused else "pressure"
+        )
+        self._summary_logged = self._refused = False
+        self._after_boundary = True
+        return [*events, ev.Cleared(trigger, self._chain.compact(about))]
+
+    _HANDLERS: ClassVar[dict[str, Callable[["ClaudeCodeReader", Record], Events]]] = {
+        "user": _user,
+        "assistant": _assistant,
+        "attachment": _attachment,
+        "system": _system,
+        "api-request": _request,
+        "api-request-shape": _shape,
+        "ai-title": lambda self, record: self._title(record.ai_title, 2),
+        "custom-title": lambda self, record: self._title(record.custom_title, 3),
+    }

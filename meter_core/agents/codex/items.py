@@ -1,0 +1,110 @@
+"""Codex's history items as parts. The length of what is encrypted says nothing, so it is not counted."""
+
+import re
+from typing import Any
+
+from msgspec.structs import replace
+
+from ...model.items import LABEL, Header, PartKind
+from ...tokens.estimate import OVERHEAD, call_tokens, text_tokens, to_json
+from ...tokens.parts import IMAGE_TOKENS, Parts, carried_over
+from ..calls import Calls
+from .records import Item
+
+_TAG = re.compile(r"\s*(?:<([a-z][\w -]{0,40})>|# (AGENTS\.md) instructions)")
+_SUMMARY = "summary of earlier history"
+
+
+def is_output(item: Item) -> bool:
+    """Whether the model produced it."""
+    return item.role == "assistant" or item.type == "reasoning" or item.type.endswith("_call")
+
+
+class Items:
+    def __init__(self, calls: Calls) -> None:
+        self.header = Header()
+        self._instructions = ""
+        self._tools: list[dict[str, Any]] = []
+        self._calls = calls
+
+    def instruct(self, text: str, parts: Parts) -> None:
+        self._instructions = text
+        self.header = carried_over(self.header, parts.with_system(self.header, text))
+
+    def set_route(self, **route: Any) -> None:
+        self.header = replace(self.header, **route)
+
+    def add(self, item: Item, parts: Parts, summary: str = "") -> None:
+        """Adds an item to the parts, or to the header if that is where it belongs."""
+        if item.type == "additional_tools":
+            self._add_tools(item.tools or [], parts)
+        elif item.type == "reasoning":
+            text = _text(item.content) or _text(item.summary)
+            parts.add("reasoning", "", text[:LABEL] or "(encrypted)", text_tokens(text), text)
+        elif item.type.endswith("_call"):
+            name = item.name or item.type.removesuffix("_call")
+            given = item.arguments or item.input or item.action or ""
+            arguments = given if isinstance(given, str) else to_json(given)
+            call = self._calls.made(item.call_id, name, arguments)
+            parts.add("call", name, call.label, call_tokens(name, arguments), arguments)
+        elif item.type.endswith("_output"):
+            call = self._calls.answered(item.call_id)
+            text = _text(item.output or (item.tools and to_json(item.tools)))
+            parts.add(
+                "result",
+                call.name,
+                call.label,
+                OVERHEAD + text_tokens(text) + _image_tokens(item.output),
+                text,
+            )
+        elif item.type in ("compaction", "compaction_summary"):
+            parts.add("summary", "", f"{_SUMMARY} (encrypted)", OVERHEAD, "")
+        elif item.content is not None:
+            self._add_message(item, parts, summary)
+
+    def _add_message(self, item: Item, parts: Parts, summary: str) -> None:
+        text = _text(item.content)
+        kinds = (item.notes.content_item_kinds if item.notes else None) or ("unknown",)
+        if item.role == "developer" and (kinds == ("model.base_instructions",) or text == self._instructions):
+            self.instruct(text, parts)
+            return
+        kind: PartKind = "injected"
+        tag = _TAG.match(text)
+        name = (tag[1] or tag[2]) if tag else item.role or item.type
+        if summary and text == summary:
+            kind = "summary"
+        elif item.role == "assistant":
+            kind = "reply"
+        elif item.role == "user" and (kinds[0].startswith("user.") or (kinds[0] == "unknown" and not tag)):
+            kind = "user"
+        label = _SUMMARY if kind == "summary" else name if tag and kind == "injected" else text[:LABEL]
+        parts.add(kind, name if kind == "injected" else "", label, OVERHEAD + text_tokens(text), text)
+        if images := _image_tokens(item.content):
+            parts.add("attachment", "", "image", images, "(image)")
+
+    def _add_tools(self, tools: list[dict[str, Any]], parts: Parts) -> None:
+        """A later list adds to the earlier ones, or redefines a tool of the same name."""
+        named = [
+            {**tool, "name": f"{group.get('name')}.{tool.get('name')}"} if tool is not group else tool
+            for group in tools
+            for tool in group.get("tools") or [group]
+        ]
+        merged = list({str(tool.get("name")): tool for tool in (*named, *self._tools, *named)}.values())
+        self.header = carried_over(self.header, parts.with_tools(self.header, merged))
+        self._tools = merged
+
+    def forget_tools(self) -> None:
+        self._tools = []
+
+
+def _text(content: object) -> str:
+    if isinstance(content, list):
+        return "".join([block.get("text") or "" for block in content if isinstance(block, dict)])
+    if isinstance(content, dict):
+        return _text(content.get("content")) or to_json(content)
+    return content if isinstance(content, str) else ""
+
+
+def _image_tokens(content: object) -> int:
+    blocks = content if isinstance(content, list) else ()
+    return IMAGE_TOKENS * sum(isinstance(block, dict) and "image_url" in block for block in blocks)

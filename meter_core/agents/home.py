@@ -1,0 +1,94 @@
+"""What is common to the agents' homes."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import ClassVar
+
+from msgspec import Struct
+
+from ..model.identity import Source
+from ..sources.records import Records
+
+
+class Listing(Struct, frozen=True):
+    """A session as its file's name and status describe it."""
+
+    agent: str
+    id: str
+    source: Source
+    modified: int  # Epoch milliseconds.
+    size: int
+
+
+class Segment(Struct, frozen=True):
+    """One file of a session."""
+
+    source: Source
+    inherited: bool = False
+    stop: int | None = None  # How many of its records count, if not all.
+    base: tuple[int, int] | None = None  # Its context starts from an earlier segment's first records.
+
+
+class Layout(Struct, frozen=True):
+    """The files of a session. Only the last segment and the side file still grow."""
+
+    segments: tuple[Segment, ...]
+    side: Source | None = None
+    home: str | None = None
+    missing: str | None = None
+
+
+class Home(ABC):
+    agent: ClassVar[str]
+    variable: ClassVar[str]  # Of the environment, which names the home.
+    default: ClassVar[str]  # Under the user's own home.
+
+    def root(self) -> Path:
+        given = os.environ.get(self.variable, "").strip()
+        return Path(given).expanduser().absolute() if given else Path.home() / self.default
+
+    @abstractmethod
+    def sessions(self, root: Path, folders: Iterable[str] | None = None) -> Iterator[Listing]:
+        """The sessions under a home. Given working folders, it may leave out those of others."""
+
+    @abstractmethod
+    def relatives(self, source: Source) -> Iterator[Listing]:
+        """The logs that could be this one's parent or descendants, found from its own path."""
+
+    @abstractmethod
+    def layout(self, source: Source) -> Layout: ...
+
+    @abstractmethod
+    def log_in(self, folder: Path) -> Source | None:
+        """The log of a session's own folder."""
+
+    def records(self, source: Source) -> Records | None:
+        """The records of a session in a store of this agent's own, if it is in one."""
+        return None
+
+    def label(self, source: Source) -> str | None:
+        """A child's title, where that is kept beside its log."""
+        return None
+
+    def listing(self, id: str, path: str) -> Iterator[Listing]:
+        """The listing of a file, unless it has gone."""
+        try:
+            found = os.stat(path)  # noqa: PTH116 (a Path costs more than the call, and there are thousands)
+        except OSError:
+            return
+        yield Listing(self.agent, id, Source(path), found.st_mtime_ns // 10**6, found.st_size)
+
+
+def entries(folder: str | Path) -> list[os.DirEntry[str]]:
+    """A folder that is missing or unreadable is empty."""
+    try:
+        with os.scandir(folder) as found:
+            return list(found)
+    except OSError:
+        return []
+
+
+def utf16_units(text: str) -> list[int]:
+    return list(memoryview(text.encode("utf-16", "surrogatepass")[2:]).cast("H"))

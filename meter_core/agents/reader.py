@@ -1,0 +1,68 @@
+"""What every reader shares."""
+
+from abc import ABC, abstractmethod
+from datetime import datetime
+from typing import Annotated, ClassVar
+
+from msgspec import Meta
+
+from ..model.events import Entry
+from ..model.identity import Place
+from ..options import OptionNames
+from ..sources.lines import start_of
+from ..tokens.parts import Parts
+from .calls import Calls
+
+# Past these a value is damage, not data.
+Count = Annotated[int, Meta(ge=0, le=10**10)]
+Size = Annotated[int, Meta(gt=0, le=10**10)]
+Delay = Annotated[float, Meta(ge=0, le=1e10)]
+LAST_MILLISECOND = 2 * 10**14
+Time = Annotated[int, Meta(ge=0, le=LAST_MILLISECOND)]
+
+# Content blocks have no fixed shape, so a wrong one shows as any of these.
+BAD_RECORD = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
+
+
+class Reader(ABC):
+    """Turns a line into an entry.
+
+    A bad line raises one of BAD_RECORD, and must leave the reader able to go on.
+    """
+
+    agent: ClassVar[str]
+
+    def __init__(self, options: OptionNames) -> None:
+        self.options = options
+        self.span = start_of(None)
+        self.line = 0
+        self.gathered: Parts | None = None
+        self.calls = Calls()
+        self.out_of_order = False  # Set when a fresh read would put the records in another order.
+
+    @abstractmethod
+    def read(self, line: bytes, index: int) -> Entry:
+        """`index` is the seq that is due."""
+
+    def read_side(self, line: bytes) -> None:  # noqa: B027 (most logs have no side file)
+        """Takes a line of the log's side file."""
+
+    def flush(self) -> Entry | None:
+        """What the side file holds beyond the end of the log."""
+        return None
+
+    def begin_file(self) -> None:  # noqa: B027 (most sessions are one file)
+        """The next line starts another file of the same session."""
+
+    def gather(self, seq: int, spare: int = 0) -> Parts:
+        self.gathered = parts = Parts(Place(self.span, self.line, seq), spare)
+        return parts
+
+
+def epoch_ms(stamp: str | None) -> int | None:
+    if stamp is None:
+        return None
+    time = round(datetime.fromisoformat(stamp).timestamp() * 1000)
+    if not 0 <= time <= LAST_MILLISECOND:
+        raise ValueError("the timestamp is out of range")
+    return time

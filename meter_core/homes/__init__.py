@@ -1,1 +1,0 @@
-"""Where each agent keeps its logs, and which files make up a session."""

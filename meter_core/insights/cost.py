@@ -1,0 +1,59 @@
+"""What requests cost at list price."""
+
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+
+from msgspec import Struct
+
+from ..catalogue.models import list_price
+from ..fold.history import Attempt
+from ..model.rows import Rows
+
+
+class Cost(Struct, frozen=True):
+    """US dollars for the requests that have a price, and how many billed ones have none."""
+
+    priced: Decimal | None = None
+    unpriced: int = 0
+
+    @staticmethod
+    def of(attempt: Attempt, price: Decimal | None) -> "Cost":
+        return Cost(price, int(price is None)) if attempt.billed else Cost()
+
+    def __add__(self, other: "Cost") -> "Cost":
+        priced = self.priced if other.priced is None else other.priced + (self.priced or 0)
+        return Cost(priced, self.unpriced + other.unpriced)
+
+
+def price_of(attempt: Attempt) -> Decimal | None:
+    return list_price(attempt.model, attempt.usage, attempt.started or attempt.ended)
+
+
+def cost_of(attempts: Iterable[Attempt]) -> Cost:
+    return sum([Cost.of(row, price_of(row)) for row in attempts if row.billed], Cost())
+
+
+class Till:
+    """Sums the cost of a growing session, pricing only the attempts that are new. It is for one thread."""
+
+    def __init__(self) -> None:
+        self._runs: dict[int, tuple[tuple[Attempt, ...], Cost]] = {}
+
+    def cost(self, attempts: Rows[Attempt], span: range | None = None) -> Cost:
+        return sum(self.runs(attempts, span), Cost())
+
+    def runs(self, attempts: Rows[Attempt], span: range | None = None) -> Iterator[Cost]:
+        """The same in short steps."""
+        span = range(len(attempts)) if span is None else span
+        start = 0
+        for index, run in enumerate(attempts.chunks):
+            first, last = max(0, span.start - start), min(len(run), span.stop - start)
+            start += len(run)
+            if first >= last:
+                continue
+            if last - first < len(run):
+                yield cost_of(run[first:last])
+                continue
+            if index not in self._runs or self._runs[index][0] is not run:
+                self._runs[index] = (run, cost_of(run))
+            yield self._runs[index][1]

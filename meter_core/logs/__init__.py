@@ -1,1 +1,0 @@
-"""From a file to whole lines: sources, tailing, zstd frames and line splitting."""

@@ -1,0 +1,1 @@
+"""The plain values that every other part speaks in. Times are epoch milliseconds."""

@@ -1,0 +1,207 @@
+"""What every log format is read into. A reader turns each record into one `Entry` of these."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from .identity import Identity
+from .items import Header, Node
+from .usage import Failure, Outcome, Usage
+
+Trigger = Literal["pressure", "overflow", "manual"]
+Step = tuple[int, int]  # A turn's number, and the step's within it.
+
+
+class Identified(Struct):
+    identity: Identity
+
+
+class Titled(Struct):
+    title: str
+
+
+class Copied(Struct):
+    """Everything so far is a parent's history. With `more`, so is what follows, until the next of these."""
+
+    more: bool
+
+
+class HeaderSet(Struct):
+    header: Header
+
+
+class LimitsSet(Struct, frozen=True):
+    """The windows that the log points to, likeliest first, and where the agent compacts by default."""
+
+    windows: tuple[int, ...]
+    compact_at: int | None
+
+
+class TurnStarted(Struct):
+    """Starts a turn, or takes up the last one again."""
+
+    turn: int
+
+
+class TurnEnded(Struct):
+    reason: str
+
+
+class StepStarted(Struct):
+    """Opens a step and its first attempt. `sent` is when, if not at the time of this record."""
+
+    step: Step
+    sent: int | None = None
+
+
+class StepEnded(Struct):
+    step: Step
+
+
+class Retried(Struct):
+    """Opens another attempt at the step. Its usage adds to the last attempt's."""
+
+    sent: int | None = None
+
+
+class Responding(Struct):
+    """The open attempt's first output: what the window holds now is what was sent."""
+
+
+class Sampled(Struct):
+    """Usage of an attempt that is still open."""
+
+    usage: Usage
+
+
+class Settled(Struct):
+    """Closes an attempt, or revises the one that was closed under the same `key`."""
+
+    outcome: Outcome
+    usage: Usage | None = None
+    reply_tokens: int | None = None  # The estimate of the whole reply. Given, it moves the anchor.
+    first_token: int | None = None
+    failure: Failure | None = None
+    provider: str | None = None
+    model: str | None = None
+    step: Step | None = None  # Must be the open one, if given.
+    key: object = None
+    context: Usage | None = None  # The last round alone, where `usage` sums several.
+    timed: bool = True  # False if nothing says when it ended.
+    from_step_start: bool = False  # The anchor leaves out what was added since the step began.
+
+
+class BackedOff(Struct):
+    """The last attempt failed, and the agent waits before the next."""
+
+    delay_ms: float | None
+    failure: Failure | None
+
+
+class Delegated(Struct):
+    """Usage of a child that has no log of its own. A later one with the same key replaces it."""
+
+    key: str
+    usage: Usage
+
+
+class Message(Struct):
+    """A node joins the surface: at its end, or in place of the nodes from one seq to another."""
+
+    node: Node
+    replaces: tuple[int, int] | None = None
+
+
+class Offloaded(Struct):
+    """Images are no longer sent: for each node's seq, their indexes among its images."""
+
+    targets: Sequence[tuple[int, Sequence[int]]]
+
+
+class Rewound(Struct):
+    """The surface goes back to what it was after `seq`."""
+
+    seq: int
+
+
+class SummaryStarted(Struct):
+    manual: bool = False
+    sent: int | None = None
+
+
+class SummarySettled(Struct):
+    """Closes the summary call, if one is open."""
+
+    outcome: Outcome
+    usage: Usage | None = None
+    provider: str | None = None
+    model: str | None = None
+    failure: Failure | None = None
+    ended: int | None = None
+
+
+class Reclassified(Struct):
+    """The last attempt turns out to have been a summary call."""
+
+
+class Shadowed(Struct):
+    """The next record replaces this range, which the agent priced at `tokens`."""
+
+    kind: Literal["prune", "summary"]
+    replaces: tuple[int, int]
+    tokens: int
+
+
+class Cleared(Struct):
+    """A summary, which comes next, takes the place of all nodes but those in `keep`."""
+
+    trigger: Trigger
+    keep: frozenset[int] = frozenset()
+
+
+class Resumed(Struct):
+    """The window was cut down. If that followed a failure, the agent now tries the step again."""
+
+
+class Lost(Struct):
+    """This record, and perhaps more after it, could not be read."""
+
+
+Event = (
+    Identified
+    | Titled
+    | Copied
+    | HeaderSet
+    | LimitsSet
+    | TurnStarted
+    | TurnEnded
+    | StepStarted
+    | StepEnded
+    | Retried
+    | Responding
+    | Sampled
+    | Settled
+    | BackedOff
+    | Delegated
+    | Message
+    | Offloaded
+    | Rewound
+    | SummaryStarted
+    | SummarySettled
+    | Reclassified
+    | Shadowed
+    | Cleared
+    | Resumed
+    | Lost
+)
+
+
+class Entry(Struct, gc=False):
+    """One record. It covers `count` seqs: none for a file's header, several for a packed run."""
+
+    seq: int
+    type: str
+    time: int | None
+    events: Sequence[Event]
+    count: int = 1

@@ -1,1 +1,0 @@
-"""Sizes and prices: the fixed estimate, attachments, and the model catalogue."""

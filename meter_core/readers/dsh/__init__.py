@@ -1,1 +1,0 @@
-"""DeepSeek Harness, log formats 0 to 4."""

@@ -1,0 +1,1 @@
+"""The entry points, which join a source, an agent's reader and the fold."""

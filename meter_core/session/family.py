@@ -1,0 +1,130 @@
+"""A session's parent and delegated descendants, each with a meter of its own."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Unpack
+
+from msgspec import Struct
+
+from ..agents.agent import agent_named, records_of
+from ..agents.home import Listing
+from ..errors import LogError
+from ..fold.snapshot import Snapshot
+from ..model.identity import Identity, Source
+from ..model.tree import walk
+from ..model.usage import Totals
+from ..options import OptionNames, checked
+from .index import Index
+from .session import Session
+from .throttle import Throttle
+
+
+class Child(Struct, frozen=True):
+    source: Source
+    title: str | None
+    depth: int  # 1 for a child, 2 for a grandchild.
+    snapshot: Snapshot
+    error: str | None = None  # Why it could not be read to its end.
+
+
+class Relatives(Struct, frozen=True):
+    parent: Source | None = None
+    children: tuple[Child, ...] = ()  # All descendants, each before its own.
+
+    def billed(self, snapshot: Snapshot) -> Totals:
+        """What all the descendants of that session paid, less the history that they copied."""
+        total = snapshot.billed.delegated
+        for child in self.children:
+            total = total.plus(child.snapshot.billed.own).plus(child.snapshot.billed.delegated)
+        return total
+
+    @property
+    def billed_in_full(self) -> bool:
+        return all(child.snapshot.billed_in_full and not child.error for child in self.children)
+
+    @property
+    def damaged(self) -> bool:
+        return any(child.error or child.snapshot.problem_count for child in self.children)
+
+
+class Family:
+    """Children are found by what their own logs say, since a fork copies its parent's list of them."""
+
+    def __init__(self, source: Source, *, until: int | None = None, **options: Unpack[OptionNames]) -> None:
+        """With `until`, a time, each child is read only as far as it had got by then."""
+        self._source = source
+        self._until = until
+        # A child can run on another model.
+        self._options: OptionNames = {**checked(options), "window": None, "compact_at": None}
+        self._index = Index()
+        self._search = Throttle()
+        self._parent: Source | None = None
+        self._found: list[tuple[Listing, int]] = []
+        self._sessions: dict[Source, Session] = {}
+        self._children: dict[Source, tuple[object, Child]] = {}
+
+    def refresh(self, identity: Identity) -> Relatives:
+        for _ in self.read(identity):
+            pass
+        return self.relatives()
+
+    def read(self, identity: Identity, quiet: bool = False) -> Iterator[None]:
+        """Reads what is new in short steps.
+
+        In a large home the search for new children is spaced out, and more so if the family is `quiet`.
+        """
+        if identity.id is not None and self._search.due(rest=3000 if quiet else 40):
+            with suppress(LogError):  # The log is away for now. The children that were found stand.
+                yield from self._find(identity)
+        for listing, depth in self._found:
+            yield from self._read_child(listing, depth)
+
+    def relatives(self) -> Relatives:
+        children = [self._children[listing.source][1] for listing, _ in self._found]
+        return Relatives(
+            self._parent, tuple(one for one in children if self._until is None or one.snapshot.revision)
+        )
+
+    def _find(self, identity: Identity) -> Iterator[None]:
+        with self._search.timing():
+            listings = sorted(
+                agent_named(identity.agent).home.relatives(self._source), key=lambda one: one.id
+            )
+        under: dict[str | None, list[str | None]] = defaultdict(list)
+        by_id: dict[str | None, Listing] = {}
+        self._parent = None
+        for listing in listings:
+            yield
+            other = self._index.identity(listing)
+            if other and other.id and other.id == identity.parent:
+                self._parent = listing.source
+            if other and other.id and other.delegated:
+                under[other.parent].append(other.id)
+                by_id.setdefault(other.id, listing)
+        self._found = [(by_id[id], depth) for id, depth in walk(identity.id, under, set()) if depth]
+
+    def _read_child(self, listing: Listing, depth: int) -> Iterator[None]:
+        source = listing.source
+        session = self._sessions.get(source) or Session(source, **self._options)
+        self._sessions[source] = session
+        if (until := self._until) is not None:
+            session.hooks.until = lambda _, time: time is not None and time > until
+        stamp, error = None, None
+        try:
+            stamp = records_of(session.live_source).stamp()
+            if source in self._children and self._children[source][0] == stamp:
+                return
+            for _ in session.read():
+                yield
+        except LogError as refusal:
+            error = str(refusal)
+        snapshot = session.snapshot()
+        child = Child(
+            source,
+            agent_named(listing.agent).home.label(source) or snapshot.session.title,
+            depth,
+            snapshot,
+            error,
+        )
+        self._children[source] = (stamp, child)

@@ -1,0 +1,94 @@
+"""Feeds the files of a session to a pipeline, in their order. It goes forward only."""
+
+import os
+from collections.abc import Callable, Iterator
+
+from ..agents.agent import records_of
+from ..agents.home import Layout
+from ..errors import LogError
+from ..model.events import Copied, Event, Rewound
+from ..model.identity import Problem, Source
+from ..options import OptionNames, checked
+from ..sources.records import Batch, RewrittenError
+from .pipeline import Hooks, Pipeline, StopReading
+
+
+class _Input:
+    """One file. A look that is left off half way is taken up by the next."""
+
+    def __init__(self, source: Source) -> None:
+        self.records = records_of(source)
+        self.begun = False
+        self._look: Iterator[Batch | Problem] | None = None
+
+    def next(self) -> Batch | Problem | None:
+        self._look = self._look or self.records.new()
+        if (batch := next(self._look, None)) is None:
+            self._look = None
+        else:
+            self.begun = True
+        return batch
+
+
+class Feeder:
+    def __init__(self, layout: Layout, options: OptionNames, hooks: Hooks) -> None:
+        self.layout = layout
+        self.pipeline = Pipeline(checked({**options, "home": options.get("home") or layout.home}), hooks)
+        self.refusal: LogError | None = None  # Holds until the file is rewritten, as `_stopped` does.
+        self._stopped = False
+        self._starts: list[int] = []  # The first seq of each segment that has been begun.
+        self._side = _Input(layout.side) if layout.side else None
+        self._main = self._next_segment()
+        if layout.missing:
+            self._take(Problem(layout.missing, layout.segments[-1].source), self.pipeline.take)
+
+    def read(self) -> Iterator[float]:
+        """Yields the share that is done after each batch. Raises RewrittenError if it must start again."""
+        pipeline = self.pipeline
+        if self._side and os.path.exists(self._side.records.source.path):  # noqa: PTH110 (polled)
+            yield from self._drain(self._side, pipeline.take_side)
+        elif self._side and self._side.begun:
+            raise RewrittenError
+        yield from self._drain(self._main, pipeline.take)
+        while len(self._starts) < len(self.layout.segments):
+            if pipeline.end is not None and pipeline.revision >= pipeline.end:
+                self._stopped = False  # It was only the end of what this segment gives.
+            if self._stopped or self.refusal:
+                break
+            self._main = self._next_segment()
+            yield from self._drain(self._main, pipeline.take)
+        if not (self._stopped or self.refusal):
+            pipeline.flush()
+        if pipeline.reader and pipeline.reader.out_of_order:
+            raise RewrittenError
+
+    def _next_segment(self) -> _Input:
+        pipeline, segments, at = self.pipeline, self.layout.segments, len(self._starts)
+        segment = segments[at]
+        events: list[Event] = []
+        if segment.inherited or (at and segments[at - 1].inherited):
+            events.append(Copied(more=segment.inherited))
+        if segment.base and (end := self._starts[segment.base[0]] + segment.base[1]) < pipeline.revision:
+            events.append(Rewound(end - 1))
+        self._starts.append(pipeline.revision)
+        pipeline.end = None if segment.stop is None else pipeline.revision + segment.stop
+        pipeline.begin_file(*events)
+        return _Input(segment.source)
+
+    def _drain(self, file: _Input, take: Callable[[Batch], None]) -> Iterator[float]:
+        if self._stopped or self.refusal:
+            file.records.check()
+        while not (self._stopped or self.refusal) and (batch := file.next()) is not None:
+            self._take(batch, take)
+            yield file.records.done
+
+    def _take(self, batch: Batch | Problem, take: Callable[[Batch], None]) -> None:
+        try:
+            if isinstance(batch, Problem):
+                self.pipeline.report(batch)
+            else:
+                take(batch)
+        except StopReading:
+            self._stopped = True
+        except LogError as refusal:
+            self.refusal = type(refusal)(f"{self._main.records.source}: {refusal}")

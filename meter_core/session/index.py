@@ -1,0 +1,91 @@
+"""Finding sessions: by path, by the start of an id, or by working folder."""
+
+import os
+from collections.abc import Container, Iterable, Iterator
+from pathlib import Path
+
+from ..agents import AGENTS
+from ..agents.agent import agent_named
+from ..agents.home import Listing
+from ..errors import LogError
+from ..model.identity import Identity, Source
+from ..sources.files import zipped_logs
+from .head import identify
+
+
+class Index:
+    """Lists the sessions in the agents' homes, and remembers whose they are."""
+
+    def __init__(self, agent: str | None = None) -> None:
+        self.roots = {name: agent_named(name).home.root() for name in ([agent] if agent else AGENTS)}
+        self._identities: dict[Source, Identity] = {}
+        self._unknown: dict[Source, int] = {}  # The size at which a file said nothing.
+
+    def listings(self, folders: Iterable[str] | None = None) -> list[Listing]:
+        """Newest first."""
+        found = [
+            one for name, root in self.roots.items() for one in agent_named(name).home.sessions(root, folders)
+        ]
+        return sorted(found, key=lambda one: (-one.modified, one.id))
+
+    def identity(self, listing: Listing) -> Identity | None:
+        source = listing.source
+        if source not in self._identities and self._unknown.get(source) != listing.size:
+            try:
+                found = identify(source)
+            except LogError:
+                found = None
+            if found and found.id:
+                self._identities[source] = found
+            else:
+                self._unknown[source] = listing.size
+        return self._identities.get(source)
+
+    def newest(self, cwd: Path, parents: bool = True, skip: Container[str] = ()) -> Listing | None:
+        """The newest top-level session of a folder, or else of its nearest parent that has one."""
+        depths: dict[str, int] = {}
+        for spelling in (cwd.resolve(), cwd):
+            for depth, folder in enumerate((spelling, *(spelling.parents if parents else ()))):
+                depths.setdefault(str(folder), depth)
+        wanted = {os.path.normcase(folder): depth for folder, depth in depths.items()}
+        best: tuple[int, Listing] | None = None
+        for listing in self.listings(depths):
+            found = None if listing.id in skip else self.identity(listing)
+            if found is None or found.delegated or not found.cwd:
+                continue
+            nearness = wanted.get(os.path.normcase(os.path.normpath(found.cwd)))
+            if nearness == 0:
+                return listing
+            if nearness is not None and (best is None or nearness < best[0]):
+                best = (nearness, listing)
+        return best[1] if best else None
+
+    def find(self, name: str | os.PathLike[str]) -> Source:
+        """A log file, a session's folder, an export ZIP, or the start of an id."""
+        given = os.fspath(name)
+        if os.path.isdir(given):  # noqa: PTH112 (unlike Path's, it takes any name without raising)
+            return self._in_folder(Path(os.path.abspath(given)))  # noqa: PTH100 (links stay as they are)
+        if os.path.lexists(given) or os.sep in given or "/" in given:
+            path = os.path.abspath(given)  # noqa: PTH100
+            return next(iter(zipped_logs(path)), Source(path))
+        matches = list(self._starting_with(given)) if given else []
+        matches = [one for one in matches if one.id == given] or matches
+        if len(matches) == 1:
+            return matches[0].source
+        if not matches:
+            raise LogError(f"no file, and no session with an id that starts with {given!r}")
+        names = ", ".join(f"{one.id} ({one.agent})" for one in matches[:8])
+        raise LogError(f"{given!r} fits {len(matches)} sessions: {names}{', …' if len(matches) > 8 else ''}")
+
+    def _starting_with(self, prefix: str) -> Iterator[Listing]:
+        for one in self.listings():
+            if one.id.startswith(prefix) or one.id.removeprefix("session-").startswith(prefix):
+                yield one
+
+    def _in_folder(self, folder: Path) -> Source:
+        for name in self.roots:
+            if source := agent_named(name).home.log_in(folder):
+                return source
+        if listing := self.newest(folder, parents=False):
+            return listing.source
+        raise LogError(f"{folder} holds no session log, and no session has worked in it")

@@ -1,0 +1,193 @@
+"""Passes records through their agent's reader into the fold, and deals with those that are damaged."""
+
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..agents.agent import Agent, not_a_log, recognise
+from ..agents.reader import BAD_RECORD, Reader
+from ..errors import LogError, MalformedError
+from ..fold.fold import apply
+from ..fold.order import fault
+from ..fold.snapshot import Snapshot, take_snapshot
+from ..fold.state import State
+from ..model.events import Entry, Event, Lost
+from ..model.identity import Problem
+from ..model.items import Header
+from ..model.rows import RowsBuilder
+from ..model.rules import Rules
+from ..options import OptionNames
+from ..sources import limits
+from ..sources.json import loose
+from ..sources.records import Batch
+
+OPENING_LINES = 32  # One of a log's first lines must say whose it is.
+
+
+class StopReading(LogError):
+    """The record is past the point that was asked for, or the damage is past the limit."""
+
+
+class Hooks(Struct, kw_only=True):
+    until: Callable[[int, int | None], bool] | None = None  # Whether to stop before this seq and time.
+    on_record: Callable[[int, str], None] | None = None  # Gets the seq and type of each that was folded.
+
+
+class Pipeline:
+    def __init__(self, options: OptionNames, hooks: Hooks | None = None) -> None:
+        self.options = options
+        self.hooks = hooks or Hooks()
+        self.reader: Reader | None = None
+        self.end: int | None = None  # The first seq that is not to be taken.
+        self._state = State("unknown", Rules(logs_whole_header=True))
+        self._problems = RowsBuilder[Problem]()
+        self._problem_count = 0
+        self._opening: list[Batch] = []  # What came before the agent was known.
+        self._early_side: list[Batch] = []
+        self._carried: tuple[Event, ...] = ()
+        self._after_damage = False
+        self._gap = range(0)
+
+    @property
+    def revision(self) -> int:
+        return self._state.clock.seq + 1
+
+    def snapshot(self) -> Snapshot:
+        return take_snapshot(
+            self._state, self.options, self._problems.view(), self._problem_count, _given_header
+        )
+
+    def take(self, batch: Batch) -> None:
+        if self.reader is None:
+            self._recognise(batch)
+            return
+        reader = self.reader
+        reader.span = batch.span
+        for reader.line, line in enumerate(batch.lines, batch.first):
+            self._take_line(reader, line)
+
+    def take_side(self, batch: Batch) -> None:
+        if self.reader is None:
+            self._early_side.append(batch)
+            return
+        for number, line in enumerate(batch.lines, batch.first):
+            try:
+                if line.strip():
+                    self.reader.read_side(line)
+            except BAD_RECORD as error:
+                self.report(Problem(_cause(error), batch.span.source, number))
+
+    def flush(self) -> None:
+        if self.reader and (entry := self.reader.flush()):
+            apply(self._state, entry)
+
+    def begin_file(self, *events: Event) -> None:
+        """Goes on in another file of the session. The events are applied with its first record."""
+        self._carried = events
+        if self.reader is not None:
+            self.reader.begin_file()
+
+    def report(self, problem: Problem) -> None:
+        if self.options.get("strict"):
+            raise MalformedError(str(problem))
+        self._after_damage = True
+        self._problem_count += 1
+        if self._problem_count <= limits.PROBLEMS_KEPT:
+            self._problems.append(problem)
+        elif self._problem_count >= limits.PROBLEMS:
+            self._problem_count += 1
+            self._problems.append(
+                Problem("stopped reading: too much is damaged", problem.source, problem.line)
+            )
+            raise StopReading
+
+    def _take_line(self, reader: Reader, line: bytes) -> None:
+        state, hooks = self._state, self.hooks
+        due = state.clock.seq + 1
+        try:
+            entry = reader.read(line, due)
+        except BAD_RECORD as error:
+            if line.strip():
+                self._unreadable(reader, error, due)
+            return
+        if entry.count:
+            if (self.end is not None and entry.seq >= self.end) or (
+                hooks.until and hooks.until(entry.seq, entry.time)
+            ):
+                raise StopReading
+            if entry.seq != due and not self._out_of_step(reader, entry, due):
+                return
+        if state.rules.checks_order and (cause := fault(state, entry)):
+            self._report_here(reader, cause)
+        if self._carried:
+            entry.events, self._carried = (*self._carried, *entry.events), ()
+        self._after_damage = False
+        apply(state, entry)
+        if hooks.on_record and entry.count:
+            hooks.on_record(entry.seq, entry.type)
+
+    def _recognise(self, batch: Batch) -> None:
+        for at, line in enumerate(batch.lines):
+            if agent := recognise(line):
+                self._begin(agent)
+                self.take(Batch(batch.span, batch.first + at, batch.lines[at:]))
+                return
+            if line.strip():
+                if len(self._opening) == OPENING_LINES or (
+                    self.options.get("strict") and "type" not in loose(line)
+                ):
+                    raise LogError(not_a_log())
+                self._opening.append(Batch(batch.span, batch.first + at, [line]))
+
+    def _begin(self, agent: Agent) -> None:
+        rules = agent.rules
+        if routes := self.options.get("routes"):
+            rules = replace(rules, image_routes=MappingProxyType({**rules.image_routes, **routes}))
+        self.reader, self._state = agent.reader(self.options), State(agent.name, rules)
+        while self._early_side:
+            self.take_side(self._early_side.pop(0))
+        while self._opening:
+            self.take(self._opening.pop(0))
+
+    def _report_here(self, reader: Reader, cause: str) -> None:
+        self.report(Problem(cause, reader.span.source, reader.line))
+
+    def _unreadable(self, reader: Reader, error: Exception, due: int) -> None:
+        self._report_here(reader, _cause(error))
+        if not self._state.rules.numbers_records:
+            apply(self._state, Entry(due, "", None, ()))
+
+    def _out_of_step(self, reader: Reader, entry: Entry, due: int) -> bool:
+        """Reports a gap or a repeat, and says whether the record is to be used."""
+        if entry.seq < due and entry.seq not in self._gap:
+            self._report_here(reader, f"seq {entry.seq} is repeated")
+            self._after_damage = False
+            return False
+        if entry.seq > due:
+            if not self._after_damage:
+                self._report_here(reader, f"seq jumps from {due - 1} to {entry.seq}")
+            apply(self._state, Entry(due, "", None, (Lost(),)))
+        self._gap = range(due, entry.seq)  # If seqs come back into it, the jump was the damage.
+        return True
+
+
+def _given_header(header: Mapping[str, Any]) -> Header:
+    """The library takes a header in dsh's shape, whatever the session's agent."""
+    from ..agents.dsh.header import given_header
+
+    return given_header(header)
+
+
+def _cause(error: Exception) -> str:
+    """Says what is wrong without quoting the log at any length."""
+    if isinstance(error, KeyError):
+        return f"a block has no {error}"
+    if isinstance(error, RecursionError):
+        return "JSON is nested too deeply"
+    if isinstance(error, UnicodeError):
+        return "the text is not UTF-8"
+    text = str(error)[:200]
+    return text if isinstance(error, ValueError) else f"a value has the wrong type ({text})"

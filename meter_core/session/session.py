@@ -1,0 +1,131 @@
+"""A session on disk: which files it is in, and starting again when they change."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import copy
+from typing import Unpack
+
+from ..agents.agent import agent_named, records_of
+from ..agents.home import Home, Layout, Segment
+from ..errors import LogError
+from ..fold.snapshot import Snapshot
+from ..model.identity import Source
+from ..options import OptionNames, checked
+from ..sources.records import RewrittenError
+from .feeder import Feeder
+from .head import identify
+from .index import Index
+from .pipeline import Hooks
+from .throttle import Throttle
+
+
+class Session:
+    """Reads nothing until `refresh`. After each refresh it equals a fresh read of the files."""
+
+    def __init__(self, log: str | os.PathLike[str] | Source, **options: Unpack[OptionNames]) -> None:
+        self._options = checked(options)
+        self.source = log if isinstance(log, Source) else Index().find(log)
+        self.hooks = Hooks()
+        self._feeder = Feeder(Layout((Segment(self.source),)), self._options, self.hooks)
+        self._sound = False  # Whether the feeder can go on from where it is.
+        self._home: Home | None = None
+        self._unknown_at: object = None  # The stamp at which the log did not yet say whose it is.
+        self._pinned: bool | None = None
+        self._survey = Throttle()
+
+    @property
+    def live_source(self) -> Source:
+        """The file that is being written. It changes when the agent migrates or rewinds the session."""
+        return self._feeder.layout.segments[-1].source
+
+    @property
+    def recognised(self) -> bool:
+        """Whether a record has been read, and so whose log it is."""
+        return self._feeder.pipeline.reader is not None
+
+    def snapshot(self) -> Snapshot:
+        return self._feeder.pipeline.snapshot()
+
+    def refresh(self) -> Snapshot:
+        """Reads what is new. If that raises LogError, `snapshot` still has all that was read."""
+        for _ in self.read():
+            pass
+        return self.snapshot()
+
+    def follow(self, interval: float = 0.05) -> Iterator[Snapshot]:
+        """Yields a snapshot now, and another after each change, for ever."""
+        yield self.refresh()
+        while True:
+            time.sleep(interval)
+            if list(self.read()):
+                yield self.snapshot()
+
+    def read(self) -> Iterator[float]:
+        """Reads what is new in steps of a few milliseconds, yielding the share of the file that is done.
+
+        Whatever breaks off a step, even Ctrl-C, leaves the session unsound, and the next read starts afresh.
+        """
+        while True:
+            with suppress(RewrittenError):
+                for done in self._steps():
+                    self._sound = True
+                    yield done
+                    self._sound = False
+                self._sound = True
+                break
+        if refusal := self._feeder.refusal:
+            raise copy(refusal)  # A traceback on the one that is kept would keep this session too.
+
+    def _steps(self) -> Iterator[float]:
+        afresh, self._sound = not self._sound, False
+        if afresh or self._home is None or self._survey.due():
+            layout = self._lay_out(afresh)
+            if afresh or layout != self._feeder.layout:
+                self._feeder = Feeder(layout, self._options, self.hooks)
+                yield 0.0
+        yield from self._feeder.read()
+
+    def _lay_out(self, afresh: bool) -> Layout:
+        alone = (Segment(self.source),)
+        if afresh or self._home is None:
+            self._identify(afresh)
+        if self._home is None:
+            return Layout(alone)
+        with self._survey.timing():
+            layout = self._home.layout(self.source)
+        stale = self.source not in [segment.source for segment in layout.segments]
+        if self._pinned is None:
+            self._pinned = stale  # Whoever names a file that is already superseded means that file.
+        return Layout(alone, home=layout.home) if self._pinned and stale else layout
+
+    def _identify(self, afresh: bool) -> None:
+        # A file that is gone may have been replaced by a compressed or migrated one.
+        if self._home and not os.path.exists(self.source.path):  # noqa: PTH110 (polled)
+            self.source = self._home.layout(self.source).segments[-1].source
+        stamp = records_of(self.source).stamp()
+        if afresh or stamp != self._unknown_at:
+            identity = identify(self.source)
+            self._home, self._unknown_at = agent_named(identity.agent).home if identity else None, stamp
+
+
+def open_log(
+    log: str | os.PathLike[str] | Source, *, at: int | None = None, **options: Unpack[OptionNames]
+) -> Snapshot:
+    """Reads a log once: all of it, or up to and including the seq `at`."""
+    session = Session(log, **options)
+    if at is not None:
+        session.hooks.until = lambda seq, _: seq > at
+    return read_once(session)
+
+
+def read_once(session: Session) -> Snapshot:
+    """A log with nothing in it is an error here, since nothing more will come."""
+    snapshot = session.refresh()
+    if not session.recognised:
+        why = (
+            snapshot.problems[0] if snapshot.problems else "it is empty, or no line or zstd frame in it ends"
+        )
+        raise LogError(f"{session.source} holds no complete record: {why}")
+    return snapshot

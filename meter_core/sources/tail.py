@@ -1,0 +1,95 @@
+"""Follows one file, and notices when bytes that were already read have changed.
+
+A checksum is kept for each block read. Every look checks the first block, the last two and a few
+others in rotation, so its work is the same at any file size. A change that leaves the size as it
+was is checked in full.
+"""
+
+from collections.abc import Iterator
+from zlib import crc32
+
+from ..model.identity import Place, Problem, Source
+from .files import Read, reading, status
+from .lines import Lines, lines_from, start_of
+from .records import Batch, Records, RewrittenError
+
+BLOCK = 1 << 16
+ROTATED = 4
+HEAD_BYTES = 1 << 13
+
+
+class Tail(Records):
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        self._size = 0
+        self._lines = Lines(start_of(source))
+        self._stamp: tuple[int, int] | None = None
+        self._sums: list[int] = []
+        self._summed = 0
+        self._next = 0
+        self._unchecked = 0  # Blocks not checked since the file last changed.
+
+    @property
+    def done(self) -> float:
+        return min(1.0, self._lines.offset / (self._size or 1))
+
+    def stamp(self) -> object:
+        found = status(self.source)
+        return found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+    def head(self) -> Iterator[bytes]:
+        return (line for _, line in lines_from(start_of(self.source), HEAD_BYTES) if line.strip())
+
+    def fetch(self, place: Place) -> bytes:
+        for number, line in lines_from(place.span):
+            if number == place.line:
+                return line
+        raise LookupError
+
+    def all(self) -> Iterator[bytes]:
+        return (line for _, line in lines_from(start_of(self.source)))
+
+    def new(self) -> Iterator[Batch | Problem]:
+        found = status(self.source)
+        stamp = (found.st_ino, found.st_ctime_ns + found.st_mtime_ns)
+        changed = stamp != self._stamp or found.st_size != self._size
+        if not changed and not self._unchecked:
+            return
+        with reading(self.source) as read:
+            if self._stamp is not None:
+                if changed and self.source.member is not None:
+                    raise RewrittenError
+                grown = stamp[0] == self._stamp[0] and found.st_size > self._size
+                self._check(read, everything=changed and not grown)
+            if changed:
+                self._size = found.st_size
+                yield from self._lines.read(lambda offset, size: self._summing(read, offset, size))
+                self._stamp = stamp
+                self._unchecked = len(self._sums) if self.source.member is None else 0
+
+    def check(self) -> None:
+        status(self.source)
+        with reading(self.source) as read:
+            self._check(read, everything=False)
+
+    def _check(self, read: Read, everything: bool) -> None:
+        count = len(self._sums)
+        rotated = [(self._next + step) % count for step in range(min(ROTATED, count))]
+        self._next += len(rotated)
+        self._unchecked = max(0, self._unchecked - ROTATED)
+        for block in range(count) if everything else {*range(count)[:1], *range(count)[-2:], *rotated}:
+            size = min(BLOCK, self._summed - block * BLOCK)
+            if crc32(read(block * BLOCK, size)) != self._sums[block]:
+                raise RewrittenError
+
+    def _summing(self, read: Read, offset: int, size: int) -> bytes:
+        data = read(offset, size)
+        new = memoryview(data)[max(0, self._summed - offset) :]
+        while new:
+            room = BLOCK - self._summed % BLOCK
+            if room == BLOCK:
+                self._sums.append(0)
+            self._sums[-1] = crc32(new[:room], self._sums[-1])
+            self._summed += len(new[:room])
+            new = new[room:]
+        return data

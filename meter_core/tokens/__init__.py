@@ -1,0 +1,1 @@
+"""From text to tokens: the fixed estimate, and the price of attachments."""

@@ -1,0 +1,20 @@
+"""Attachments are priced as what the model is sent in their place, which depends on the route."""
+
+from msgspec.structs import replace
+
+from ..model.items import Header, Node
+from ..model.rules import Rules
+
+
+def priced(node: Node, header: Header | None, rules: Rules) -> Node:
+    """The node with its `tokens` as the header's route would have them."""
+    if not node.attachments:
+        return node
+    image_price, routes = None, rules.image_routes
+    if header and header.provider:
+        image_price = routes.get((header.provider, header.model)) or routes.get((header.provider, None))
+    tokens = node.heuristic_tokens
+    for attachment in node.attachments:
+        if price := rules.file_price if attachment.kind == "file" else image_price:
+            tokens += price(attachment) - attachment.estimate
+    return replace(node, tokens=tokens)

@@ -1,0 +1,31 @@
+"""`ctxtop report`: the figures now."""
+
+import sys
+from argparse import Namespace
+
+from meter_core import Family, Relatives, open_log
+
+from ..output.json import write_json
+from .common import damage, locate, options
+
+
+def run(given: Namespace) -> int:
+    source = locate(given)
+    snapshot = open_log(source, at=given.at, **options(given))
+    if given.csv:
+        from ..output.report_csv import write_csv
+
+        write_csv(snapshot, given.cost)
+        return damage(snapshot)
+    past = given.at is not None and given.at < snapshot.revision
+    until = snapshot.activity.since if past else None
+    relatives: Relatives = Family(source, until=until, **options(given)).refresh(snapshot.session)
+    if given.json:
+        from ..output.report_json import report
+
+        write_json(report(snapshot, source, relatives, given.cost), indent=sys.stdout.isatty())
+    else:
+        from ..output.report_text import print_report
+
+        print_report(snapshot, relatives, given.cost, past)
+    return damage(snapshot, relatives)

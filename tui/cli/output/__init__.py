@@ -1,0 +1,1 @@
+"""What commands print: JSON, CSV and plain text."""

@@ -1,0 +1,87 @@
+"""One line for tmux, a prompt, or Claude Code's status line."""
+
+import os
+import re
+import sys
+from collections.abc import Callable
+
+from meter_core import Limits, LogError, Snapshot, cost_of, forecast
+
+from ...text import formats
+from ...text.formats import UNKNOWN, short
+from ...text.safe import clean
+
+_FIELD = re.compile(r"\{(\w+)\}")
+_COLORS = {"good": (32, "green"), "warn": (33, "yellow"), "bad": (31, "red"), "accent": (36, "cyan")}
+_COLORED = ("bar", "percent")
+# tmux, bash and zsh all act on some of these, and no escape suits all three, so look-alikes stand in.
+_ACTIVE = str.maketrans("#%$`\\!", "♯⁒﹩ˋ∖ǃ")
+
+
+def status_line(snapshot: Snapshot, template: str | None, color: str) -> str:
+    limits = snapshot.limits()
+    template = _default(snapshot, limits) if template is None else template
+    if unknown := [name for name in _FIELD.findall(template) if name not in FIELDS]:
+        raise LogError(f"--format has no field {{{unknown[0]}}}; the fields are {', '.join(FIELDS)}")
+
+    def filled(found: re.Match[str]) -> str:
+        text = FIELDS[found[1]](snapshot, limits)
+        heat = formats.heat(snapshot.gauge.tokens, limits.ceiling)
+        return _colored(text, heat, color) if found[1] in _COLORED and text != UNKNOWN else text
+
+    line = _FIELD.sub(filled, template)
+    return f"{line} ⚠ damaged log" if snapshot.problem_count else line
+
+
+def _default(snapshot: Snapshot, limits: Limits) -> str:
+    text = "{bar} {percent} {tokens}" if limits.window else "{tokens} tokens"
+    if limits.compact_at is None:
+        return text
+    return text + (
+        " · {left} to compaction" if snapshot.gauge.tokens < limits.compact_at else " · compaction due"
+    )
+
+
+def _colored(text: str, heat: str, color: str) -> str:
+    code, name = _COLORS[heat]
+    if color == "tmux":
+        return f"#[fg={name}]{text}#[default]"
+    wanted = color == "always" or (color == "auto" and sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
+    return f"\x1b[{code}m{text}\x1b[0m" if wanted else text
+
+
+def _logged(text: str | None) -> str:
+    return clean((text or UNKNOWN)[:80]).translate(_ACTIVE)
+
+
+def _bar(snapshot: Snapshot, limits: Limits) -> str:
+    return formats.bar(snapshot.gauge.tokens / limits.window, 10) if limits.window else UNKNOWN
+
+
+def _left(snapshot: Snapshot, limits: Limits) -> str:
+    return short(max(0, limits.compact_at - snapshot.gauge.tokens) if limits.compact_at else None)
+
+
+def _steps(snapshot: Snapshot, limits: Limits) -> str:
+    ahead = forecast(snapshot.attempts, snapshot.gauge.tokens, limits.compact_at)
+    return str(ahead.steps) if ahead else UNKNOWN
+
+
+FIELDS: dict[str, Callable[[Snapshot, Limits], str]] = {
+    "bar": _bar,
+    "percent": lambda snapshot, limits: formats.percent(snapshot.gauge.tokens, limits.window),
+    "tokens": lambda snapshot, _: formats.context(snapshot.gauge, short),
+    "window": lambda _, limits: short(limits.window),
+    "left": _left,
+    "compact_at": lambda _, limits: short(limits.compact_at),
+    "steps": _steps,
+    "state": lambda snapshot, _: snapshot.activity.state,
+    "title": lambda snapshot, _: _logged(snapshot.session.title),
+    "agent": lambda snapshot, _: snapshot.session.agent,
+    "model": lambda snapshot, _: _logged(snapshot.model),
+    "billed": lambda snapshot, _: formats.billed(snapshot.billed.own, snapshot.billed_in_full),
+    "cached": lambda snapshot, _: formats.cached(
+        snapshot.billed.own if snapshot.billed.cache_reported else None
+    ),
+    "cost": lambda snapshot, _: formats.cost(cost_of(snapshot.attempts), snapshot.billed_in_full),
+}

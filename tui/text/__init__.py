@@ -1,0 +1,1 @@
+"""Styled lines, figures and tables, and making log text inert."""
