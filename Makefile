@@ -1,12 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
-LOGS ?= ../shared/logs
+SHARED ?= ../shared
+LOGS ?= $(SHARED)/logs
 SECONDS ?= 600
 # Tests get empty agent homes, so that they cannot see this machine's sessions.
 SCRATCH := $(CURDIR)/build/home
-ALONE := mkdir -p "$(SCRATCH)" && HOME="$(SCRATCH)" DSH_HOME= CLAUDE_CONFIG_DIR= CODEX_HOME=
+ALONE := mkdir -p "$(SCRATCH)" && HOME="$(SCRATCH)" DSH_HOME= CLAUDE_CONFIG_DIR= CODEX_HOME= \
+	XDG_CACHE_HOME= XDG_CONFIG_HOME= XDG_DATA_HOME=
 
-.PHONY: demo test lint test-real test-install conform accuracy bench soak fuzz snapshots screenshots
+.PHONY: demo test lint test-real test-install conform field accuracy bench soak fuzz snapshots screenshots
 
 demo: .venv/.app
 	@$(BIN)/ctxtop demo
@@ -29,8 +31,12 @@ conform: .venv/.dev
 	$(ALONE) $(BIN)/python -m tests.tools.conform $(LOGS)
 	$(ALONE) LOGS=$(LOGS) $(BIN)/pytest -q tests/real/test_recordings.py
 
+field: .venv/.dev
+	$(ALONE) $(BIN)/python $(SHARED)/tools/cases.py --command $(BIN)/ctxtop
+	$(ALONE) $(BIN)/python $(SHARED)/tools/field.py --command $(BIN)/ctxtop
+
 accuracy: .venv/.dev
-	@$(ALONE) $(BIN)/python -m tests.tools.accuracy $(LOGS)
+	@$(ALONE) $(BIN)/python -m tests.tools.accuracy $(SHARED)
 
 bench: .venv/.dev
 	@$(BIN)/python -m compileall -q meter_core tui

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from .agents.home import Listing as Listing
     from .errors import LogError as LogError, MalformedError as MalformedError
     from .fold.bill import Billed as Billed
-    from .fold.history import Attempt as Attempt, CacheMiss as CacheMiss, Gauge as Gauge, Moment as Moment
+    from .fold.gauge import Gauge as Gauge
+    from .fold.history import Attempt as Attempt, CacheMiss as CacheMiss, Moment as Moment
     from .fold.limits import Limits as Limits
     from .fold.projections import ContextBreakdown as ContextBreakdown, ContextPressure as ContextPressure
     from .fold.snapshot import (
@@ -46,7 +47,8 @@ else:
         "agents.home": "Listing",
         "errors": "LogError MalformedError",
         "fold.bill": "Billed",
-        "fold.history": "Attempt CacheMiss Gauge Moment",
+        "fold.gauge": "Gauge",
+        "fold.history": "Attempt CacheMiss Moment",
         "fold.limits": "Limits",
         "fold.projections": "ContextBreakdown ContextPressure",
         "fold.snapshot": "Activity Baseline Measure Snapshot",

@@ -25,7 +25,8 @@ _SIGNS: list[Line] = [
     *(
         [(f"  {sign:<13}", "accent"), (meaning, "")]
         for sign, meaning in (
-            ("~", "estimated, at four characters to a token"),
+            ("~", "estimated: the provider has not counted it"),
+            ("?", "assumed: the log allows another window"),
             ("≥", "at least"),
             ("–", "not reported, or not known"),
             ("┃", "where the agent compacts"),

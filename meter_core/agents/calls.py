@@ -1,4 +1,4 @@
-"""Tool calls, under names that a person recognises: `read src/cart.py`, `bash pytest -q`."""
+"""Tool calls, under names that a person recognises: `read src/cart.py:201-400`, `bash pytest -q`."""
 
 import re
 from collections.abc import Mapping
@@ -6,26 +6,37 @@ from typing import Any
 
 from msgspec import Struct
 
+from ..model.digest import digest
+from ..model.items import Origin, OriginKind
 from ..sources.json import loose
+from ..tokens.estimate import call_tokens
+from ..tokens.parts import Parts, tool_origin
 
 LONGEST = 200
-_SUBJECTS = (
-    *("file_path", "command", "cmd", "pattern", "path", "notebook_path", "url", "query"),
-    *("description", "skill", "name", "prompt"),
-)
+# The argument that says what a call is about, likeliest first; and the kind of thing that it names.
+_SUBJECTS: dict[str, OriginKind] = {
+    **dict.fromkeys(("file_path", "filePath"), "file"),
+    **dict.fromkeys(("command", "cmd"), "command"),
+    "pattern": "tool",
+    **dict.fromkeys(("path", "notebook_path"), "file"),
+    **dict.fromkeys(("url", "query", "description"), "tool"),
+    "skill": "skill",
+    **dict.fromkeys(("name", "prompt"), "tool"),
+}
 _SCRIPTED = re.compile(r'\bcmd"?: *"((?:[^"\\]|\\.){1,200})|\*\*\* \w+ File: ([^\n\\]{1,200})')
 
 
 class Call(Struct, frozen=True, gc=False):
     name: str
     label: str
+    origin: Origin
 
 
-_UNKNOWN = Call("unknown tool", "unknown tool")
+_UNKNOWN = Call("unknown tool", "unknown tool", Origin("tool", "unknown tool"))
 
 
 class Calls:
-    """A result names its call only by id."""
+    """Adds calls and their results to a record's parts. A result names its call only by id."""
 
     def __init__(self) -> None:
         self.cwd: str | None = None
@@ -34,27 +45,61 @@ class Calls:
     def __contains__(self, id: object) -> bool:
         return id in self._by_id
 
-    def made(self, id: object, name: str, arguments: str | Mapping[str, Any]) -> Call:
-        call = self._by_id[id] = Call(name, _label(name, arguments, self.cwd))
+    def note(self, id: object, name: str, arguments: str, fields: Mapping[str, Any] | None = None) -> Call:
+        """`fields` are the arguments parsed, if they already are."""
+        fields = loose(arguments) if fields is None else fields
+        kind, subject = _subject(fields, arguments)
+        if (cwd := self.cwd) and len(cwd) > 1 and cwd in subject:
+            subject = subject.replace(cwd + "/", "").replace(cwd + "\\", "")
+        same = digest((name + arguments).encode())
+        if name.lower() == "skill":
+            kind = "skill"
+        origin = (
+            tool_origin(name, same)
+            if kind == "tool" or name.startswith("mcp__")
+            else Origin(kind, subject, same)
+        )
+        lines = _lines(fields) if kind == "file" and len(fields) > 1 else ""
+        call = self._by_id[id] = Call(
+            name, f"{name} {subject}"[: LONGEST - len(lines)].rstrip() + lines, origin
+        )
         return call
 
-    def answered(self, id: object) -> Call:
-        return self._by_id.get(id, _UNKNOWN)
+    def add_call(
+        self, parts: Parts, id: object, name: str, arguments: str, fields: Mapping[str, Any] | None = None
+    ) -> None:
+        tokens = call_tokens(name, arguments)
+        call = self.note(id, name, arguments, fields)
+        parts.add("call", name, call.label, tokens, arguments, call.origin)
+
+    def add_result(
+        self, parts: Parts, id: object, tokens: int, text: str, visual: int = 0, hidden: bool = False
+    ) -> None:
+        call = self._by_id.get(id, _UNKNOWN)
+        parts.add("result", call.name, call.label, tokens, text, call.origin, visual, hidden)
 
 
-def _label(name: str, arguments: str | Mapping[str, Any], cwd: str | None) -> str:
-    fields = loose(arguments) if isinstance(arguments, str) else arguments
-    for key in _SUBJECTS:
+def _subject(fields: Mapping[str, Any], arguments: str) -> tuple[OriginKind, str]:
+    for key, kind in _SUBJECTS.items():
         if subject := fields.get(key):
-            if isinstance(subject, list):
-                subject = " ".join(map(str, subject))
-            break
-    else:
-        subject = next((value for value in fields.values() if isinstance(value, str)), "")
-        if not fields and isinstance(arguments, str) and arguments != "{}":
-            found = _SCRIPTED.search(arguments, 0, 2000)
-            subject = (found[1] or found[2]) if found else arguments
-    subject = str(subject)[: 2 * LONGEST]
-    if cwd and len(cwd) > 1 and cwd in subject:
-        subject = subject.replace(cwd + "/", "").replace(cwd + "\\", "")
-    return f"{name} {subject}"[:LONGEST].rstrip()
+            words = " ".join(map(str, subject)) if isinstance(subject, list) else str(subject)
+            return kind, words[: 2 * LONGEST]
+    if fields or arguments == "{}":
+        return "tool", next((value for value in fields.values() if isinstance(value, str)), "")[: 2 * LONGEST]
+    if found := _SCRIPTED.search(arguments, 0, 2000):
+        return ("command", found[1]) if found[1] else ("file", found[2])
+    return "tool", arguments[: 2 * LONGEST]
+
+
+def _lines(fields: Mapping[str, Any]) -> str:
+    """The part of a file that a call asks for, if not all."""
+    first, count = fields.get("offset", fields.get("start_line")), fields.get("limit")
+    last = fields.get("end_line")
+    if isinstance(span := fields.get("view_range"), list) and len(span) == 2:
+        first, last = span
+    if type(count) is int and (first is None or type(first) is int):
+        first = first or 1
+        last = first + count - 1
+    if type(first) is int:
+        return f":{first}-{last if type(last) is int and last >= first else ''}"[:24]
+    return f" p.{pages}"[:24] if (pages := fields.get("pages")) else ""

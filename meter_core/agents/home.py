@@ -27,6 +27,7 @@ class Segment(Struct, frozen=True):
 
     source: Source
     inherited: bool = False
+    copies: int = 0  # How many of its first records are a parent's, where it does not say so itself.
     stop: int | None = None  # How many of its records count, if not all.
     base: tuple[int, int] | None = None  # Its context starts from an earlier segment's first records.
 
@@ -68,8 +69,8 @@ class Home(ABC):
         """The records of a session in a store of this agent's own, if it is in one."""
         return None
 
-    def label(self, source: Source) -> str | None:
-        """A child's title, where that is kept beside its log."""
+    def title(self, source: Source) -> str | None:
+        """A session's title, where that is kept beside its log."""
         return None
 
     def listing(self, id: str, path: str) -> Iterator[Listing]:

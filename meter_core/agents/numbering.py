@@ -19,10 +19,10 @@ class Numbering:
         self._in_step = self.in_attempt = self.new_turn_due = False
         return [ev.TurnStarted(self._turn)]
 
-    def end_turn(self, reason: str) -> list[ev.Event]:
+    def end_turn(self, reason: str, ended: int | None = None) -> list[ev.Event]:
         was_open = self.in_turn
         self.in_turn = self._in_step = self.in_attempt = False
-        return [ev.TurnEnded(reason)] if was_open else []
+        return [ev.TurnEnded(reason, ended)] if was_open else []
 
     def open_attempt(self, sent: int | None) -> list[ev.Event]:
         if self.in_attempt:

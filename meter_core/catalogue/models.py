@@ -1,51 +1,58 @@
-"""Windows and list prices from the data that ships with genai-prices. Nothing is fetched.
+"""Models' windows, and what a request costs at list price."""
 
-That package takes longer to import than most logs take to read, so it is imported on first use.
-"""
-
-from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
-from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from ..model.usage import Usage
+from .tariff import Tariff
 
-if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo, Provider
+_REGIONS = {"us": Decimal("1.1")}  # The premium for keeping inference in a region.
+
+
+class Charge(Struct, frozen=True, gc=False):
+    """US dollars for one request."""
+
+    cached: Decimal  # For the start of the prompt, which was read from the cache.
+    fresh: Decimal  # For the rest of it.
+    other: Decimal  # Output and fees.
+    whole: bool  # False if it is only a lower bound.
+
+    @property
+    def total(self) -> Decimal:
+        return self.cached + self.fresh + self.other
 
 
 @lru_cache(maxsize=256)
-def _look_up(model: str | None) -> "tuple[Provider, ModelInfo] | None":
-    # By model alone: an agent's name for a provider is whatever the user configured.
+def tariff_of(model: str | None, tier: str | None = None) -> Tariff | None:
     if not model:
         return None
-    from genai_prices.data_snapshot import get_snapshot
+    from .listed import listed_tariff
 
-    try:
-        return get_snapshot().find_provider_model(model, None, None, None)
-    except LookupError:
-        return None
+    return listed_tariff(model, tier)
 
 
 def catalogue_window(model: str | None) -> int | None:
-    found = _look_up(model)
-    return found[1].context_window if found else None
+    tariff = tariff_of(model, None)
+    return tariff.window if tariff else None
 
 
-@lru_cache(maxsize=4096)
-def list_price(model: str | None, usage: Usage | None, time: int | None) -> Decimal | None:
-    """US dollars for one request, at the prices in force at its time. None if any of that is unknown."""
-    if usage is None or time is None or (found := _look_up(model)) is None:
+def list_price(model: str | None, usage: Usage | None, time: int | None) -> Charge | None:
+    """At the prices in force at the request's time. None if any of that is unknown."""
+    if usage is None or time is None or (tariff := tariff_of(model, usage.tier)) is None:
         return None
-    import genai_prices
-
-    counts = genai_prices.Usage(
-        input_tokens=usage.prompt,
-        output_tokens=usage.output_tokens,
-        cache_read_tokens=usage.cache_read_tokens,
-        cache_write_tokens=usage.cache_write_tokens,
-        cache_write_1h_tokens=usage.cache_write_1h_tokens or None,
+    rates, listed = tariff.at(time, usage.prompt)
+    if not listed and usage.tier == "flex":  # This tier is cheaper, so the standard price is no lower bound.
+        return None
+    for_an_hour = usage.cache_write_1h_tokens
+    cached = (usage.cache_read_tokens or 0) * rates.cache_read
+    fresh = (
+        usage.uncached_input_tokens * rates.input
+        + ((usage.cache_write_tokens or 0) - for_an_hour) * rates.cache_write
+        + for_an_hour * rates.cache_write_1h
     )
-    provider, info = found
-    when = datetime.fromtimestamp(time / 1000, UTC)
-    return info.calc_price(counts, provider, genai_request_timestamp=when).total_price
+    output = usage.output_tokens * rates.output
+    if premium := _REGIONS.get(usage.region or ""):
+        cached, fresh, output = cached * premium, fresh * premium, output * premium
+    return Charge(cached, fresh, output + usage.searches * rates.search + rates.request, listed)

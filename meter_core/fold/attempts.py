@@ -10,13 +10,15 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..model.events import Settled, Step, SummarySettled
-from ..model.items import Node
+from ..model.events import Settled, SideCall, Step, SummarySettled
+from ..model.items import Node, Part
 from ..model.rows import Rows, RowsBuilder
+from ..model.rules import Rules
 from ..model.usage import Failure, Usage
 from .bill import Bill, Billed
-from .cache import CacheWatch, cache_reads
-from .history import Attempt, Gauge, TurnSpan
+from .cache import Cache
+from .gauge import Gauge
+from .history import Attempt, TurnSpan
 
 ADDED_SHOWN = 256  # Of the nodes added since the last answer, a row with no usage passes on no more.
 
@@ -33,7 +35,7 @@ class Request(Struct):
 
 
 class Attempts:
-    def __init__(self) -> None:
+    def __init__(self, rules: Rules) -> None:
         self.rows = RowsBuilder[Attempt]()
         self.turns = RowsBuilder[TurnSpan]()
         self.bill = Bill()
@@ -42,10 +44,12 @@ class Attempts:
         self.request: Request | None = None
         self.summary: Request | None = None
         self.added: dict[int, Node] = {}  # Since the last request, by seq.
-        self.cache = CacheWatch()
-        self.answered: int | None = None  # The index of the last reply that had usage.
+        self.cache = Cache(rules)
+        self.answered: int | None = None  # The index of the last reply that measured the window.
+        self.last_reply: int | None = None  # The index of the last attempt at one.
         self.turn: int | None = None  # The open one.
         self._answered_before: int | None = None
+        self._asked: Part | None = None  # What the user has said since the last turn ended.
         self._count = 0  # Of attempts at the open step.
         self._copied = (0, 0)  # How many rows and turns are known to be inherited.
 
@@ -58,8 +62,15 @@ class Attempts:
             self.turns[-1] = replace(self.turns[-1], end=None, ended=None, reason=None)
         else:
             self.end_turn("interrupted", None)
-            self.turns.append(TurnSpan(turn, self.rows.count, time, self.copying))
+            self.turns.append(TurnSpan(turn, self.rows.count, time, self.copying, self._asked))
+        self._asked = None
         self.turn = turn
+
+    def note_prompt(self, part: Part) -> None:
+        if self.turn is None:
+            self._asked = part
+        elif (turn := self.turns[-1]).first == self.rows.count or turn.asked is None:
+            self.turns[-1] = replace(turn, asked=part)
 
     def end_turn(self, reason: str, time: int | None) -> None:
         if self.turn is None:
@@ -91,18 +102,8 @@ class Attempts:
     def settle(self, request: Request, event: Settled, time: int | None) -> Attempt:
         gauge = request.gauge
         assert gauge is not None
-        header, previous = gauge.header, self.previous
-        provider = event.provider or (header.provider if header else None)
-        usage = event.usage or request.usage
-        prompt = growth = miss = None
-        if (context := event.context or usage) is not None:
-            prompt, cached = context.prompt, cache_reads(context)
-            if cached or context.cache_write_tokens:
-                self.cache.saw_caching(provider)
-            if previous is not None:
-                growth = prompt - (previous.prompt or 0)
-                if cached is not None:
-                    miss = self.cache.miss(previous, header, prompt, cached, request.added, request.started)
+        header, usage = gauge.header, event.usage or request.usage
+        context = event.context or usage
         turn, step = self.step or (self.turn, None)
         row = Attempt(
             turn,
@@ -113,29 +114,41 @@ class Attempts:
             inherited=self.copying,
             gauge=gauge,
             added=request.added,
-            provider=provider,
+            provider=event.provider or (header.provider if header else None),
             model=event.model or (header.model if header else None),
             started=request.started,
             ended=time,
             first_token=event.first_token,
             usage=usage,
-            prompt=prompt,
-            growth=growth,
-            cache_miss=miss,
+            prompt=context.prompt if context else None,
+            cache_ms=event.cache_ms,
             failure=event.failure,
         )
-        self.request = None
-        self._add(row)
+        self.request, self.last_reply = None, self.rows.count
+        self.add(row)
         if self.step is None and self.turn is None and self.turns.count:  # Logged after its turn had ended.
             self.turns[-1] = replace(self.turns[-1], end=self.rows.count)
             self.rows[-1] = row = replace(row, turn=self.turns[-1].turn)
-        if usage is not None:
-            self._answered_before, self.answered = self.answered, self.rows.count - 1
-            self.cache.changes.clear()
-        elif event.outcome != "ok":
+        if event.outcome == "error" or (usage is None and event.outcome != "ok"):
             # The next attempt is the one that shows their size.
             self.added = {node.seq: node for node in request.added[-ADDED_SHOWN:]} | self.added
         return row
+
+    def side_call(self, event: SideCall, gauge: Gauge, time: int | None) -> Attempt:
+        row = self._unsettled(Request(1, time), gauge, summary=True)
+        return replace(
+            row,
+            kind="side",
+            outcome="ok",
+            purpose=event.purpose,
+            model=event.model or row.model,
+            usage=event.usage,
+            prompt=event.usage.prompt,
+        )
+
+    def note_answer(self, index: int) -> None:
+        self._answered_before, self.answered = self.answered, index
+        self.cache.changes.clear()
 
     def settle_summary(self, event: SummarySettled, gauge: Gauge, time: int | None) -> Attempt:
         row = self._unsettled(self.summary or Request(1, None), gauge, summary=True)
@@ -150,7 +163,7 @@ class Attempts:
             failure=event.failure,
         )
         self.summary = None
-        self._add(row)
+        self.add(row)
         return row
 
     def revise(self, index: int, row: Attempt) -> None:
@@ -179,6 +192,7 @@ class Attempts:
             self.turns[index] = replace(self.turns[index], inherited=True)
         self._copied = (self.rows.count, self.turns.count)
         self.copying = more
+        self.bill.forget_children()
 
     def last_failure(self) -> Failure | None:
         """Why the open step's last request for a reply failed, if it did."""
@@ -220,6 +234,6 @@ class Attempts:
     def billed(self) -> Billed:
         return self.bill.view(self.request.usage if self.request else None, self.copying)
 
-    def _add(self, row: Attempt) -> None:
+    def add(self, row: Attempt) -> None:
         self.rows.append(row)
         self.bill.add(row)

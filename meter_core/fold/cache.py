@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator
 
-from ..model.items import Header, Node
+from ..model.items import Header
+from ..model.rules import Rules
 from ..model.usage import Usage
 from .history import Attempt, CacheMiss, MissCause, MomentKind, elapsed
 
 LEAST_MISS = 1024  # Providers cache in blocks, and some nothing shorter than this.
-IDLE_MS = 5 * 60_000  # The shortest time that any of the providers keeps a prefix.
+NOISE_PERCENT = 5
+SHORTEST_LIFE_MS = 5 * 60_000  # Of a prefix, at any of the providers.
+_STATED: dict[str, MissCause] = {
+    "model_changed": "model",
+    "tools_changed": "tools",
+    "system_changed": "system",
+    "params_changed": "config",
+}
 
 Change = tuple[MomentKind, str]
 CAUSES: tuple[MissCause, ...] = ("model", "tools", "system", "summary", "prune", "offload", "config")
-
-
-def cache_reads(usage: Usage) -> int | None:
-    """A provider that reports cache writes can leave out reads of zero."""
-    return 0 if usage.cache_read_tokens is None and usage.cache_write_tokens else usage.cache_read_tokens
 
 
 def header_changes(old: Header | None, new: Header | None) -> Iterator[Change]:
@@ -44,38 +47,38 @@ def _tools(header: Header) -> dict[str, int]:
     return {part.name: digest for part, digest in zip(header.tools or (), header.tool_digests, strict=True)}
 
 
-class CacheWatch:
-    def __init__(self) -> None:
+class Cache:
+    def __init__(self, rules: Rules) -> None:
         self.changes: dict[str, str] = {}  # To the surface, since the last request with usage.
+        self.intact = 0  # How much of the prompt stands before the reasoning that was dropped.
+        self._noise = rules.cache_noise
         self._caching: set[str | None] = set()  # Providers that have been seen to cache.
 
-    def saw_caching(self, provider: str | None) -> None:
-        self._caching.add(provider)
+    def reads(self, usage: Usage, provider: str | None) -> int | None:
+        """A provider that is known to cache can leave out reads of zero."""
+        if usage.cache_read_tokens or usage.cache_write_tokens:
+            self._caching.add(provider)
+        return (usage.cache_read_tokens or 0) if provider in self._caching else usage.cache_read_tokens
 
     def miss(
-        self,
-        previous: Attempt,
-        header: Header | None,
-        prompt: int,
-        cached: int,
-        added: tuple[Node, ...],
-        started: int | None,
+        self, previous: Attempt, row: Attempt, carried: int, cached: int | None, stated: str | None
     ) -> CacheMiss | None:
-        shared = min(previous.prompt or 0, prompt)
-        if shared - cached < LEAST_MISS:
+        """`carried` is the prompt less what is known to be new in it."""
+        shared = min(previous.prompt or 0, carried)
+        if cached is None or (tokens := shared - cached) < LEAST_MISS:
             return None
-        if self.changes:
-            # The history was cut, so the prompt's size hides how much of it is new.
-            shared = min(shared, prompt - sum(node.tokens for node in added))
-            if shared - cached < LEAST_MISS:
-                return None
-        changes = self.changes | dict[str, str](header_changes(previous.gauge.header, header))
+        changes = self.changes | dict[str, str](header_changes(previous.gauge.header, row.gauge.header))
         for cause in CAUSES:
             if cause in changes:
-                return CacheMiss(cause, shared - cached, changes[cause])
-        if previous.provider not in self._caching:
-            return None  # Zeros from a provider that may have no cache prove nothing.
-        pause = elapsed(previous.ended, started) or 0
-        if pause >= IDLE_MS:
-            return CacheMiss("idle", shared - cached, f"{pause // 60_000} min since the last request")
-        return CacheMiss("unexplained", shared - cached, changes.get("rewind", "nothing in the log changed"))
+                return CacheMiss(cause, tokens, changes[cause])
+        if stated and stated in _STATED:
+            return CacheMiss(_STATED[stated], tokens, f"the provider says {stated.replace('_', ' ')}")
+        # Zeros from a provider that may have no cache prove nothing, and caches trail a little for no reason.
+        if previous.provider not in self._caching or tokens < max(self._noise, shared * NOISE_PERCENT // 100):
+            return None
+        pause = elapsed(previous.started or previous.ended, row.started) or 0
+        if "reasoning" in changes and cached >= self.intact * 0.9 - self._noise:
+            return CacheMiss("reasoning", tokens, changes["reasoning"])
+        if pause >= (previous.cache_ms or SHORTEST_LIFE_MS):
+            return CacheMiss("idle", tokens, f"{pause // 60_000} min since the last request")
+        return CacheMiss("unexplained", tokens, changes.get("rewind", "nothing in the log changed"))

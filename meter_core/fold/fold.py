@@ -32,11 +32,27 @@ def _titled(state: State, event: ev.Titled) -> None:
     state.identity = replace(state.identity, title=event.title)
 
 
+def _start_missing(state: State, _: ev.StartMissing) -> None:
+    state.attempts.bill.start_missing = True
+
+
+def _client_counted(state: State, event: ev.ClientCounted) -> None:
+    state.attempts.bill.count_client(event.tokens, event.usd, state.clock.time or state.clock.last_time)
+
+
+def _quotas_set(state: State, event: ev.QuotasSet) -> None:
+    state.quotas = event.quotas
+
+
 _HANDLERS: dict[type, Callable[[State, Any], object]] = {
     ev.Identified: _identified,
     ev.Titled: _titled,
     ev.Copied: on_requests.copied,
-    ev.Delegated: on_requests.delegated,
+    ev.SideCall: on_requests.side_call,
+    ev.Spawned: lambda state, event: state.attempts.bill.spawn(event.child),
+    ev.ClientCounted: _client_counted,
+    ev.StartMissing: _start_missing,
+    ev.QuotasSet: _quotas_set,
     ev.TurnStarted: on_requests.turn_started,
     ev.TurnEnded: on_requests.turn_ended,
     ev.StepStarted: on_requests.step_started,
@@ -52,6 +68,8 @@ _HANDLERS: dict[type, Callable[[State, Any], object]] = {
     ev.Message: on_window.message,
     ev.Offloaded: on_window.offloaded,
     ev.Rewound: on_window.rewound,
+    ev.ReasoningDropped: on_window.reasoning_dropped,
+    ev.Retriggered: on_window.retriggered,
     ev.SummaryStarted: on_window.summary_started,
     ev.SummarySettled: on_window.summary_settled,
     ev.Reclassified: on_window.reclassified,

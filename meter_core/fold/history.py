@@ -5,13 +5,12 @@ from typing import Literal
 from msgspec import Struct
 
 from ..model.events import Trigger
-from ..model.items import Header, Node
+from ..model.items import Node, Part
 from ..model.usage import Failure, Outcome, Usage
-from .limits import Limits
-from .projections import ContextBreakdown
+from .gauge import Gauge
 
 MissCause = Literal[
-    "model", "tools", "system", "summary", "prune", "offload", "config", "idle", "unexplained"
+    "model", "tools", "system", "summary", "prune", "offload", "config", "idle", "reasoning", "unexplained"
 ]
 MomentKind = Literal[
     "prune", "summary", "offload", "rewind", "model", "tools", "system", "config", "failure", "miss"
@@ -21,20 +20,6 @@ MomentKind = Literal[
 def elapsed(start: int | None, end: int | None) -> int | None:
     """Milliseconds between two times; None if either is unknown or the clock went backwards."""
     return end - start if start is not None and end is not None and end >= start else None
-
-
-class Gauge(Struct, frozen=True, gc=False):
-    """The window after one seq."""
-
-    seq: int
-    tokens: int
-    measured: bool  # It rests on the provider's count.
-    estimate: int  # The fixed estimate of everything logged.
-    breakdown: ContextBreakdown
-    last_prompt: int | None
-    header: Header | None
-    logged_limits: Limits
-    peak_prompt: int
 
 
 class CacheMiss(Struct, frozen=True):
@@ -49,7 +34,7 @@ class Attempt(Struct, frozen=True, gc=False):
     turn: int | None
     step: int | None
     attempt: int
-    kind: Literal["reply", "summary"]
+    kind: Literal["reply", "summary", "side"]
     outcome: Outcome
     inherited: bool
     gauge: Gauge  # The window as it was sent.
@@ -65,6 +50,9 @@ class Attempt(Struct, frozen=True, gc=False):
     cache_miss: CacheMiss | None = None
     failure: Failure | None = None
     backoff_ms: float | None = None
+    reading: bool = False  # Its prompt is a measurement of the window.
+    purpose: str | None = None  # Of a side call, which is billed but is not this window's.
+    cache_ms: int | None = None  # How long the provider keeps its prompt from `started`, if that is known.
 
     @property
     def billed(self) -> bool:
@@ -94,6 +82,7 @@ class TurnSpan(Struct, frozen=True):
     first: int
     started: int | None
     inherited: bool
+    asked: Part | None = None  # What the user said to start it.
     end: int | None = None
     ended: int | None = None
     reason: str | None = None
@@ -102,7 +91,8 @@ class TurnSpan(Struct, frozen=True):
 class Moment(Struct, frozen=True):
     """Something that happened before the attempt at index `attempt`; or, for a failure or miss, to it.
 
-    A prune or summary is one round of them: `count` replacements took the gauge from `before` to `after`.
+    A prune or summary is one round of them: `count` replacements took the window from `before` to `after`.
+    Those are true sizes, and `after` is an estimate until the next prompt has `measured` it.
     """
 
     kind: MomentKind
@@ -112,8 +102,12 @@ class Moment(Struct, frozen=True):
     step: int  # How many steps the session had begun.
     detail: str = ""
     inherited: bool = False
+    cause: MissCause | None = None  # Of a miss.
     trigger: Trigger | None = None
     before: int = 0
     after: int = 0
     count: int = 0
+    gauge: int = 0  # When it began, which is what the agent went by.
+    measured: bool = False
+    billed_again: int | None = None
     next_round: int | None = None  # The `step` of the next prune or summary.

@@ -2,28 +2,38 @@
 
 The agent's threshold is not logged. It lies above every size at which a step began without
 compacting, and at or below every size at which pressure started a compaction. The default policy
-stands while it fits between the two; newer evidence overrules older.
+stands while it fits between the two; newer evidence overrules older. Where a log allows two
+windows, the same evidence picks between them.
 """
 
+from sys import maxsize
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from ..model.events import Trigger
+from ..model.events import Limit, LimitsSet, Trigger
 from ..model.rules import Rules
 from ..options import OptionNames
 
-WindowSource = Literal["option", "log", "catalogue"]
+WindowSource = Literal["option", "log", "assumed", "catalogue"]
 MarkSource = Literal["option", "default", "observed"]
 
 
-class Limits(Struct, frozen=True):
+class Limits(Struct, frozen=True, repr_omit_defaults=True):
     """None is unknown. An observed mark of None means that the default was passed with no compaction."""
 
     window: int | None = None
     window_source: WindowSource | None = None
     compact_at: int | None = None
     compact_at_source: MarkSource | None = None
+    larger_window: int | None = None  # What the window may be instead, if it is assumed.
+    larger_mark: int | None = None
+    mark_assumed: bool = False  # It rests on an assumed window.
+
+    @property
+    def window_assumed(self) -> bool:
+        return self.window_source in ("assumed", "catalogue")
 
     @property
     def ceiling(self) -> int | None:
@@ -32,17 +42,28 @@ class Limits(Struct, frozen=True):
 
     def resolved(self, options: OptionNames, listed: int | None) -> "Limits":
         """With the caller's options before the log's word, and the catalogue's after it."""
-        window, window_source = self.window, self.window_source
+        limits = self
         if given := options.get("window"):
-            window, window_source = given, "option"
-        elif window is None and listed:
-            window, window_source = listed, "catalogue"
+            limits = replace(limits, window=given, window_source="option", larger_window=None)
+            if self.mark_assumed and given == self.larger_window:
+                limits = replace(limits, compact_at=self.larger_mark)
+            limits = replace(
+                limits, mark_assumed=self.mark_assumed and given not in (self.window, self.larger_window)
+            )
+        elif limits.window is None and listed:
+            limits = replace(limits, window=listed, window_source="catalogue")
         mark = options.get("compact_at")
+        share = isinstance(mark, float)
         if isinstance(mark, float):
-            mark = round(mark * window) if window else None
+            mark = round(mark * limits.window) if limits.window else None
         if mark:
-            return Limits(window, window_source, mark, "option")
-        return Limits(window, window_source, self.compact_at, self.compact_at_source)
+            return replace(
+                limits,
+                compact_at=mark,
+                compact_at_source="option",
+                mark_assumed=share and limits.window_assumed,
+            )
+        return limits
 
 
 class LimitsTracker:
@@ -51,21 +72,27 @@ class LimitsTracker:
         self.peak_prompt = 0
         self.compacting: Trigger | None = None  # Since the last request.
         self._rules = rules
-        self._windows: tuple[int, ...] = ()
-        self._default: int | None = None
+        self._given = LimitsSet(())
+        self._unsent = 0  # The agent may count this beyond the gauge, and so compact that much earlier.
+        self._counts_unsent = True
         self._passed = 0
         self._fired: int | None = None
         self._before_step: tuple[int, int | None] = (0, None)
 
-    def set(self, windows: tuple[int, ...], default: int | None) -> None:
-        if (windows, default) != (self._windows, self._default):
-            self._windows, self._default, self._passed, self._fired = windows, default, 0, None
+    def set(self, given: LimitsSet) -> None:
+        if given != self._given:
+            self._given, self._passed, self._fired = given, 0, None
             self._update()
 
     def start_over(self) -> None:
         """What was seen under one model says nothing of the next."""
         self.peak_prompt, self._passed, self._fired = 0, 0, None
         self._update()
+
+    def count_unsent(self, tokens: int) -> None:
+        if self._counts_unsent and tokens != self._unsent:
+            self._unsent, self._passed = tokens, 0
+            self._update()
 
     def prompted(self, tokens: int) -> None:
         if tokens > self.peak_prompt:
@@ -75,6 +102,8 @@ class LimitsTracker:
 
     def step_began(self, tokens: int) -> None:
         compacted, self.compacting = self.compacting, None
+        if compacted:
+            self.count_unsent(0)
         self._before_step = (self._passed, self._fired)
         if tokens > self._passed and not compacted:
             self._passed = tokens
@@ -93,6 +122,9 @@ class LimitsTracker:
         earlier, self.compacting = self.compacting, trigger
         if trigger != "pressure" or earlier == "pressure":
             return  # Only a round's first size tells of the threshold: the later ones are already cut.
+        mark = self.limits.compact_at
+        if self._unsent and mark and tokens >= mark - self._slack(mark):
+            return  # It bears out the default, and says nothing of the time after it.
         if tokens <= self._passed - self._slack(tokens):
             self._passed = 0
         self._fired = max(1, min(tokens, self._fired or tokens))
@@ -101,12 +133,42 @@ class LimitsTracker:
     def _slack(self, tokens: int) -> int:
         return tokens * self._rules.mark_slack_percent // 100
 
+    def _choose(self) -> tuple[Limit, Limit | None]:
+        """The likeliest that the session has not ruled out, and a larger one that is still open."""
+        choices, fired = self._given.choices, self._fired
+        if not self._rules.states_window:
+            fitting = tuple(one for one in choices if (one.window or maxsize) >= self.peak_prompt)
+            if choices and not fitting:
+                return Limit(None, choices[-1].compact_at), None
+            choices = fitting
+        for one in choices:
+            if fired and one.compact_at and abs(fired - one.compact_at) <= self._slack(one.compact_at):
+                return one, None
+        if self._given.sure or len(choices) < 2:
+            return (choices[0] if choices else Limit(None, None)), None
+        first, second = choices[:2]
+        if first.compact_at and self._passed >= first.compact_at + self._slack(first.compact_at):
+            return second, None
+        return first, second
+
     def _update(self) -> None:
-        window = next((w for w in self._windows if self._rules.states_window or w >= self.peak_prompt), None)
-        source: WindowSource | None = "log" if window else None
-        default, fired = self._default, self._fired
+        chosen, larger = self._choose()
+        default, fired = chosen.compact_at, self._fired
         slack = self._slack(default or 0)
+        if default and self._unsent:
+            self._counts_unsent = self._passed < default - self._unsent + slack
+            self._unsent = self._unsent if self._counts_unsent else 0
+            default = max(1, default - self._unsent)
+        limits = Limits(chosen.window, "log" if chosen.window else None)
+        if larger:
+            limits = Limits(
+                chosen.window, "assumed", larger_window=larger.window, larger_mark=larger.compact_at
+            )
         if default and self._passed < default + slack and (fired is None or fired >= default - slack):
-            self.limits = Limits(window, source, default, "default")
+            self.limits = replace(
+                limits, compact_at=default, compact_at_source="default", mark_assumed=bool(larger)
+            )
         else:
-            self.limits = Limits(window, source, fired, "observed" if default or fired else None)
+            self.limits = replace(
+                limits, compact_at=fired, compact_at_source="observed" if default or fired else None
+            )

@@ -5,22 +5,28 @@ there lately, which only grows, and the slots that have gone, in the order that 
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 from sys import maxsize
-from typing import overload
+from typing import Literal, overload
 
 from msgspec import Struct
 
-from ..model.items import Node
+from ..model.items import Node, Part
 from ..model.rows import Rows
+from .sizes import Size
+
+# What took a node out. It is `replaced` by a later form of itself, or by a header without it.
+Exit = Literal["summary", "prune", "rewind", "reasoning", "replaced"]
 
 
 class Slot(Struct, gc=False):
     node: Node
     order: int  # The seq of the append that made this position. Ascends along the surface.
     came: int
+    sizes: tuple[Size, ...]  # One for each part.
     went: int = maxsize
+    left_by: Exit | None = None
 
 
 class Past(Struct, frozen=True):
@@ -32,44 +38,62 @@ class Past(Struct, frozen=True):
     gone: Rows[Slot]
     cuts: int  # How often anything but an append had happened.
 
+    def slots(self, seq: int) -> list[Slot]:
+        """Those that were there after `seq`, in order."""
+        stayed = [slot for slot in self.journal[: self.length] if slot.came <= seq and slot.went > self.now]
+        if seq < self.now:
+            left = self.gone[bisect_right(self.gone, seq, key=attrgetter("went")) :]
+            stayed += [slot for slot in left if slot.came <= seq]
+        return sorted(stayed, key=by_order)
 
+
+FEW = 256
 by_order = attrgetter("order")
 
 
 class Nodes(Sequence[Node]):
     """The surface after one seq. Immutable; the nodes are gathered on first use."""
 
-    __slots__ = ("_nodes", "_past", "_seq")
+    __slots__ = ("_head", "_nodes", "_past", "_revisions", "_seq", "_settled_until")
 
-    def __init__(self, past: Past, seq: int) -> None:
+    def __init__(self, past: Past, head: Past, seq: int, settled_until: int, revisions: int) -> None:
         self._past = past
+        self._head = head  # The header's parts.
         self._seq = seq
+        self._settled_until = settled_until
+        self._revisions = revisions
         self._nodes: tuple[Node, ...] | None = None
 
     def at(self, seq: int) -> "Nodes":
         """The surface as it was after an earlier seq."""
-        return Nodes(self._past, min(seq, self._seq))
+        return Nodes(self._past, self._head, min(seq, self._seq), self._settled_until, self._revisions)
 
-    def added_since(self, earlier: "Nodes") -> list[Node] | None:
-        """The nodes appended since an earlier view, or None if anything else happened."""
+    def parts(self, known_at: int | None = None) -> list[Part]:
+        """All that is sent, the header's parts first, at their sizes as known then, or at a later seq."""
+        seq = self._seq if known_at is None else min(known_at, self._past.now)
+        return _sized((*self._head.slots(self._seq), *self._past.slots(self._seq)), seq)
+
+    def changes_since(self, earlier: "Nodes") -> tuple[list[Part], list[Part]] | None:
+        """The parts to take from an earlier view's, and to add, to get these. None if that is not few."""
         old, new = earlier._past, self._past
-        if (earlier._seq, self._seq) != (old.now, new.now) or old.cuts != new.cuts:
+        if (earlier._seq, self._seq) != (old.now, new.now) or old.journal is not new.journal:
             return None
-        if old.journal is not new.journal or old.length > new.length:
+        if (old.cuts, earlier._head.cuts, earlier._revisions) != (new.cuts, self._head.cuts, self._revisions):
             return None
-        return [slot.node for slot in new.journal[old.length : new.length]]
-
-    def slots(self) -> list[Slot]:
-        past, seq = self._past, self._seq
-        stayed = [slot for slot in past.journal[: past.length] if slot.came <= seq and slot.went > past.now]
-        if seq < past.now:
-            left = past.gone[bisect_right(past.gone, seq, key=attrgetter("went")) :]
-            stayed += [slot for slot in left if slot.came <= seq]
-        return sorted(stayed, key=by_order)
+        first = bisect_right(new.journal, earlier._settled_until, hi=old.length, key=attrgetter("came"))
+        head_is_new = (
+            self._head.length and self._head.journal[self._head.length - 1].came > earlier._settled_until
+        )
+        if old.now > new.now or head_is_new or old.length - first > FEW:
+            return None
+        before, after = (
+            [slot for slot in new.journal[first : past.length] if slot.went > past.now] for past in (old, new)
+        )
+        return _sized(before, old.now), _sized(after, new.now)
 
     def _all(self) -> tuple[Node, ...]:
         if self._nodes is None:
-            self._nodes = tuple([slot.node for slot in self.slots()])
+            self._nodes = tuple([slot.node for slot in self._past.slots(self._seq)])
         return self._nodes
 
     def __len__(self) -> int:
@@ -86,7 +110,12 @@ class Nodes(Sequence[Node]):
         return iter(self._all())
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Nodes) and self._all() == other._all()
+        return isinstance(other, Nodes) and (self._all(), self.parts()) == (other._all(), other.parts())
 
     def __repr__(self) -> str:
         return f"Nodes({list(self)!r})"
+
+
+def _sized(slots: Iterable[Slot], seq: int) -> list[Part]:
+    then = (size.at(seq) for slot in slots for size in slot.sizes)
+    return [size.part.sized(size.tokens, size.basis) for size in then]

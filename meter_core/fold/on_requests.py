@@ -3,8 +3,10 @@
 from msgspec.structs import replace
 
 from ..model import events as ev
-from ..model.items import same_header
+from ..model.items import Node, same_header
+from ..model.usage import Usage
 from .attempts import Request
+from .history import Attempt
 from .state import State
 
 
@@ -14,8 +16,17 @@ def copied(state: State, event: ev.Copied) -> None:
     state.moments.mark_copied()
 
 
-def delegated(state: State, event: ev.Delegated) -> None:
-    state.attempts.bill.delegate(event.key, event.usage)
+def side_call(state: State, event: ev.SideCall) -> None:
+    attempts = state.attempts
+    row = attempts.side_call(event, state.gauge(state.clock.last_seq), state.clock.time)
+    if event.delegated:
+        attempts.bill.delegate(event.key, row)
+    elif event.key in state.revisable:
+        index = state.revisable[event.key][0]
+        attempts.revise(index, replace(attempts.rows[index], usage=row.usage, prompt=row.prompt))
+    else:
+        state.revisable[event.key] = (attempts.rows.count, 0)
+        attempts.add(row)
 
 
 def turn_started(state: State, event: ev.TurnStarted) -> None:
@@ -25,7 +36,7 @@ def turn_started(state: State, event: ev.TurnStarted) -> None:
 
 def turn_ended(state: State, event: ev.TurnEnded) -> None:
     step_ended(state)
-    state.attempts.end_turn(event.reason, state.clock.time)
+    state.attempts.end_turn(event.reason, event.ended or state.clock.time)
 
 
 def step_started(state: State, event: ev.StepStarted) -> None:
@@ -61,6 +72,7 @@ def responding(state: State, _: object = None) -> Request:
         request.surface_tokens = state.window.surface.tokens
         request.added = tuple(attempts.added.values())
         attempts.added.clear()
+        state.window.sizes.send()
         state.window.limits.compacting = None
     return request
 
@@ -79,17 +91,21 @@ def settled(state: State, event: ev.Settled) -> None:
         _cut_off(state)
         attempts.start_step(event.step, None)
     request = responding(state)
+    count = _count_in(event, request.usage)
+    if count is not None:
+        assert request.gauge is not None
+        _measure(state, count, request.gauge.seq)
     row = attempts.settle(request, event, state.clock.time if event.timed else None)
+    if count is not None:
+        row = _compare(state, event, count, attempts.rows.count - 1)
     if event.key is not None:
         state.revisable[event.key] = (attempts.rows.count - 1, request.surface_tokens)
-    if row.prompt is not None:
-        state.window.limits.prompted(row.prompt)
-        if event.usage is not None:
-            state.projections.sample(attempts.step, event.usage, row.prompt)
+    if event.usage is not None:
+        state.projections.sample(attempts.step, event.usage, row.prompt if event.reading else None)
     if event.reply_tokens is not None:
         _anchor(state, event, event.reply_tokens, request.surface_tokens)
     if row.cache_miss or row.outcome == "error":
-        state.moments.note_outcome(row)
+        state.moments.note_outcome(row, attempts.rows.count - 1)
 
 
 def backed_off(state: State, event: ev.BackedOff) -> None:
@@ -100,12 +116,57 @@ def backed_off(state: State, event: ev.BackedOff) -> None:
         state.backoff_until = state.clock.time + (event.delay_ms or 0)
 
 
+def _count_in(event: ev.Settled, sampled: Usage | None) -> Usage | None:
+    """Its usage, if that is a reading of the window."""
+    usage = event.context or event.usage or sampled
+    return usage if usage and usage.prompt and event.reading and event.outcome != "error" else None
+
+
+def _measure(state: State, count: Usage, sent_after: int, again: bool = False) -> None:
+    window, now = state.window, state.clock.now
+    if not again:
+        window.sizes.count_prompt(count.prompt, sent_after, now)
+        window.limits.prompted(count.prompt)
+    window.sizes.count_output(count, now)
+
+
+def _compare(state: State, event: ev.Settled, count: Usage, index: int) -> Attempt:
+    """Sets an attempt against the reply before it: its growth, and what the cache missed."""
+    attempts, moments = state.attempts, state.moments
+    row, previous = attempts.rows[index], attempts.previous
+    cached = attempts.cache.reads(count, row.provider)
+    fresh = 0  # What no request has carried, unless it stands for something that one has.
+    if attempts.cache.changes:
+        sizes = {node.seq: _fresh_tokens(state, node) for node in row.added}
+        fresh = sum(sizes.values())
+        later = sum(tokens for seq, tokens in sizes.items() if seq > moments.round_ended)
+        moments.measure_round(
+            count.prompt - later, None if cached is None else max(0, count.prompt - fresh - cached)
+        )
+    growth = miss = None
+    if previous is not None:
+        growth = count.prompt - (previous.prompt or 0)
+        miss = attempts.cache.miss(previous, row, count.prompt - fresh, cached, event.stated_miss)
+    attempts.rows[index] = row = replace(row, reading=True, growth=growth, cache_miss=miss)
+    attempts.note_answer(index)
+    return row
+
+
+def _fresh_tokens(state: State, node: Node) -> int:
+    if any(part.kind == "summary" for part in node.parts):
+        return 0
+    sizes = state.window.surface.sizes_of(node.seq)
+    # What the client adds after a summary is what it had added before.
+    summarised = "summary" in state.attempts.cache.changes
+    return sum(size.tokens for size in sizes if not (summarised and size.part.kind == "injected"))
+
+
 def _revised(state: State, event: ev.Settled, index: int, surface_tokens: int) -> None:
     attempts, projections = state.attempts, state.projections
     old = attempts.rows[index]
     if old.kind != "reply":
         return
-    latest = index == attempts.rows.count - 1 or index == attempts.answered
+    latest = index in (attempts.last_reply, attempts.answered)
     usage = event.usage or old.usage
     context = event.context or usage
     prompt = context.prompt if context else None
@@ -117,8 +178,12 @@ def _revised(state: State, event: ev.Settled, index: int, surface_tokens: int) -
     if usage != old.usage:
         projections.revise(old.usage, usage, latest)
     if latest and state.window.limits.compacting is None:
-        if event.usage is not None:
+        if event.usage is not None and event.reading:
             projections.prompt, projections.since_sample = prompt, 0
+        if (count := _count_in(event, old.usage)) is not None and index == attempts.last_reply:
+            _measure(state, count, old.gauge.seq, again=prompt == old.prompt)
+            if attempts.answered != index:  # Only a later line has its usage.
+                state.moments.note_outcome(_compare(state, event, count, index), index)
         if event.reply_tokens is not None:
             _anchor(state, event, event.reply_tokens, surface_tokens)
 
@@ -128,7 +193,8 @@ def _anchor(state: State, event: ev.Settled, reply: int, before: int) -> None:
         seq, before, header = state.step_start
         if not same_header(header, state.window.header):
             before = state.window.tokens_at(seq, state.clock.now)
-    state.window.set_anchor(state.clock.now, event.context or event.usage, before, reply)
+    usage = (event.context or event.usage) if event.reading else None
+    state.window.set_anchor(state.clock.now, usage, before + reply)
 
 
 def _cut_off(state: State) -> None:

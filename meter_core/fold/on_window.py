@@ -1,5 +1,7 @@
 """What headers, messages and compactions do to the state."""
 
+from bisect import bisect_left
+from operator import attrgetter
 from typing import Literal
 
 from msgspec.structs import replace
@@ -23,30 +25,35 @@ def header_set(state: State, event: ev.HeaderSet) -> None:
 
 
 def limits_set(state: State, event: ev.LimitsSet) -> None:
-    state.window.limits.set(event.windows, event.compact_at)
+    state.window.limits.set(event)
 
 
 def message(state: State, event: ev.Message) -> None:
     node, surface, added = event.node, state.window.surface, state.attempts.added
     if node.attachments:
         node = state.window.priced(node)
-    if node.is_system and state.attempts.previous:
+    if node.is_system and state.attempts.previous and not _is_system_prompt(state, node):
         _note_change(state, "system", "system prompt changed")
     if event.replaces is None:
         surface.append(node, state.clock.now)
         state.projections.since_sample += node.heuristic_tokens
         added[node.seq] = node
+        if not state.summary_is_due and (asked := [part for part in node.parts if part.kind == "user"]):
+            state.attempts.note_prompt(asked[-1])
         if state.summary_is_due:
             state.summary_is_due = False
-            state.moments.compacted_to(state.window.tokens())
+            state.moments.compacted_to(state.window.sizes.total)
         return
     shadow, (start, end) = state.projections.shadow_for(state.clock.seq), event.replaces
     if shadow and shadow.kind == "summary" and surface.get(start) is None:
         start = surface.first_message(start)  # The lost node was most likely the last summary.
-    was_new = [added.pop(gone.seq, None) for gone in surface.replace(start, end, node, state.clock.now)]
+    removed = surface.replace(start, end, node, shadow.kind if shadow else "replaced", state.clock.now)
+    was_new = [added.pop(gone.seq, None) for gone in removed]
+    if shadow and shadow.kind == "summary":
+        state.window.sizes.set_unexplained(0)
     if shadow:
         state.projections.since_sample += node.heuristic_tokens - shadow.tokens
-        state.moments.compacted_to(state.window.tokens())
+        state.moments.compacted_to(state.window.sizes.total)
     else:
         state.attempts.cache.changes["rewind"] = "earlier history was rewritten"
     if shadow is None or shadow.kind == "summary" or any(was_new):
@@ -72,6 +79,27 @@ def rewound(state: State, event: ev.Rewound) -> None:
     _note_change(state, "rewind", "the conversation was rewound")
 
 
+def reasoning_dropped(state: State, event: ev.ReasoningDropped) -> None:
+    window, attempts = state.window, state.attempts
+    window.limits.count_unsent(event.counted)
+    before = window.sizes.total
+    dropped = window.surface.drop(event.seqs, "reasoning", state.clock.now)
+    for node in dropped:
+        attempts.added.pop(node.seq, None)
+    if dropped and "reasoning" not in attempts.cache.changes:
+        attempts.cache.changes["reasoning"] = (
+            f"the provider dropped {before - window.sizes.total:,} tokens of earlier reasoning"
+        )
+        rows = attempts.rows.view()
+        first = bisect_left(rows, dropped[0].seq, key=attrgetter("gauge.seq"))
+        attempts.cache.intact = (rows[first - 1].prompt or 0) if first else 0
+
+
+def retriggered(state: State, event: ev.Retriggered) -> None:
+    if moment := state.moments.retrigger(event.trigger):
+        state.window.limits.compaction_began(event.trigger, moment.gauge)
+
+
 def summary_started(state: State, event: ev.SummaryStarted) -> None:
     state.summary_is_manual = event.manual
     state.attempts.withdraw_retry()
@@ -81,7 +109,8 @@ def summary_started(state: State, event: ev.SummaryStarted) -> None:
 def summary_settled(state: State, event: ev.SummarySettled) -> None:
     if state.attempts.summary is not None or event.outcome == "ok":
         gauge = state.gauge(state.clock.last_seq)
-        state.moments.note_outcome(state.attempts.settle_summary(event, gauge, state.clock.time))
+        row = state.attempts.settle_summary(event, gauge, state.clock.time)
+        state.moments.note_outcome(row, state.attempts.rows.count - 1)
         if event.outcome == "error" and state.rules.failed_summary_shows_mark:
             state.window.limits.compaction_began(_trigger(state), gauge.tokens)
             state.summary_is_manual = False
@@ -89,10 +118,13 @@ def summary_settled(state: State, event: ev.SummarySettled) -> None:
 
 def reclassified(state: State, _: ev.Reclassified) -> None:
     row = state.attempts.rows[-1]
-    state.attempts.revise(-1, replace(row, kind="summary", growth=None, cache_miss=None, added=()))
+    state.attempts.revise(
+        -1, replace(row, kind="summary", reading=False, growth=None, cache_miss=None, added=())
+    )
     state.projections.revise(row.usage, None, latest=True)
     state.projections.prompt = row.gauge.last_prompt
     state.window.rewind(row.gauge.seq, state.clock.now)
+    state.window.sizes.take_back_count(row.gauge.seq, state.clock.now)
     state.window.limits.take_back_step()
     if row.cache_miss:
         state.moments.forget_miss()
@@ -108,8 +140,16 @@ def cleared(state: State, event: ev.Cleared) -> None:
     _compact(state, "summary", event.trigger)
     state.window.clear(event.keep, state.clock.now)
     state.attempts.added.clear()
-    state.moments.compacted_to(state.window.tokens())
+    state.moments.compacted_to(state.window.sizes.total)
     state.summary_is_due = True
+
+
+def _is_system_prompt(state: State, node: Node) -> bool:
+    """Whether it says the same as the one in force."""
+    current = state.window.surface.system
+    return [part.digest for part in node.parts] == [
+        part.digest for part in (current.node.parts if current else ())
+    ]
 
 
 def _note_change(state: State, kind: Literal["system", "offload", "rewind"], detail: str) -> None:
@@ -127,7 +167,7 @@ def _trigger(state: State) -> Trigger:
 def _compact(state: State, kind: Literal["prune", "summary"], trigger: Trigger) -> None:
     before = state.window.tokens()
     state.window.limits.compaction_began(trigger, before)
-    count = state.moments.compact(kind, trigger, before).count
+    count = state.moments.compact(kind, trigger, before, state.window.sizes.total).count
     pruned = f"{_counted(count, 'tool result')} pruned"
     state.attempts.cache.changes[kind] = pruned if kind == "prune" else "history summarised"
 

@@ -41,12 +41,13 @@ class Projections:
         self._shadow: Shadowed | None = None
         self._shadow_seq = -2
 
-    def sample(self, step: Step | None, usage: Usage, prompt: int) -> None:
+    def sample(self, step: Step | None, usage: Usage, prompt: int | None) -> None:
         if self._sample is not None and step == self._sample_step:
             self.token_usage = self.token_usage.plus(self._sample, -1)
         self.token_usage = self.token_usage.plus(usage)
         self._sample, self._sample_step = usage, step
-        self.prompt, self.since_sample = prompt, 0
+        if prompt is not None:
+            self.prompt, self.since_sample = prompt, 0
 
     def revise(self, old: Usage | None, new: Usage | None, latest: bool) -> None:
         self.token_usage = self.token_usage.plus(old, -1).plus(new)

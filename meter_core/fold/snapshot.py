@@ -10,12 +10,13 @@ from ..model.identity import Identity, Problem
 from ..model.items import Header, Node
 from ..model.rows import Rows
 from ..model.rules import Rules
-from ..model.usage import Totals
+from ..model.usage import Quota, Totals
 from ..options import OptionNames
 from ..tokens.attachments import priced
-from .anchor import Anchor, BaselineKind, weigh
+from .anchor import Anchor, BaselineKind, by_own_meter, by_sizes, header_tokens
 from .bill import Billed
-from .history import Attempt, Gauge, Moment, TurnSpan
+from .gauge import Gauge
+from .history import Attempt, Moment, TurnSpan
 from .limits import Limits
 from .nodes import Nodes
 from .projections import ContextBreakdown, ContextPressure
@@ -53,7 +54,6 @@ class Weighing(Struct, frozen=True):
 
     anchor: Anchor | None
     surface_tokens: int
-    overhead: int
     read_header: Callable[[Mapping[str, Any]], Header]
 
 
@@ -68,6 +68,7 @@ class Snapshot(Struct, frozen=True):
     moments: Rows[Moment]
     steps: int
     activity: Activity
+    quotas: tuple[Quota, ...]
     problems: Rows[Problem]
     problem_count: int
     options: OptionNames
@@ -87,7 +88,10 @@ class Snapshot(Struct, frozen=True):
     @property
     def billed_in_full(self) -> bool:
         """False if `billed` is only a lower bound, for want of some usage or of damaged records."""
-        return not (self.billed.unreported or self.problem_count)
+        billed = self.billed
+        # With children, only a `Family` can tell whether the client's higher total is theirs.
+        short = billed.client and billed.client.beyond > 0 and not billed.spawned
+        return not (billed.unreported or billed.start_missing or short or self.problem_count)
 
     @property
     def turns(self) -> Turns:
@@ -96,6 +100,10 @@ class Snapshot(Struct, frozen=True):
     @property
     def context_breakdown(self) -> ContextBreakdown:
         return self.gauge.breakdown
+
+    @property
+    def composition(self) -> ContextBreakdown:
+        return self.gauge.composition
 
     @property
     def context_pressure(self) -> ContextPressure:
@@ -107,13 +115,19 @@ class Snapshot(Struct, frozen=True):
             window, prompt, max(0, prompt + self._since_sample) if own_meter else self.gauge.tokens
         )
 
-    def limits(self, gauge: Gauge | None = None, *, catalogue: bool = True) -> Limits:
+    def limits(
+        self, gauge: Gauge | None = None, *, catalogue: bool = True, hindsight: bool = False
+    ) -> Limits:
         """The window and the compaction mark: now, or at an attempt's gauge.
 
         The model catalogue is asked only for a window that nothing else gives. It is slow to load.
+        With `hindsight`, a window that was assumed then is the one that the session has since shown.
         """
         gauge = gauge or self.gauge
-        limits = gauge.logged_limits.resolved(self.options, None)
+        then, now = gauge.logged_limits, self.gauge.logged_limits
+        shown = hindsight and then.larger_window and now.window in (then.window, then.larger_window)
+        same_model = gauge.header and self.model == gauge.header.model
+        limits = (now if shown and same_model else then).resolved(self.options, None)
         if limits.window is None and catalogue and gauge.header:
             listed = catalogue_window(gauge.header.model)
             if listed and listed >= gauge.peak_prompt:
@@ -129,7 +143,11 @@ class Snapshot(Struct, frozen=True):
             sent = weighing.read_header(header)
             nodes = tuple(priced(node, sent, self.rules) for node in nodes)
             surface = sum(node.tokens for node in nodes)
-        kind, baseline, delta = weigh(weighing.anchor, sent, surface, self.rules, weighing.overhead)
+        if self.rules.own_meter:
+            kind, baseline, delta = by_own_meter(weighing.anchor, sent, surface)
+        else:
+            total = self.gauge.tokens + header_tokens(sent) - header_tokens(self.gauge.header)
+            kind, baseline, delta = by_sizes(weighing.anchor, sent, total)
         return Measure(
             self.revision, Baseline(kind, baseline), delta, max(0, baseline + delta), surface, nodes
         )
@@ -147,19 +165,20 @@ def take_snapshot(
         session=state.identity,
         revision=state.clock.seq + 1,
         gauge=gauge,
-        nodes=window.surface.view(state.clock.now),
+        nodes=window.nodes(state.clock.now),
         token_usage=state.projections.token_usage,
         billed=state.attempts.billed(),
         attempts=state.attempts.view(gauge),
         moments=state.moments.rows.view(),
         steps=state.moments.steps,
         activity=_activity(state),
+        quotas=state.quotas,
         problems=problems,
         problem_count=problem_count,
         options=options,
         rules=state.rules,
         _turns=state.attempts.turns.view(),
-        _weighing=Weighing(window.anchor, window.surface.tokens, window.overhead, read_header),
+        _weighing=Weighing(window.anchor, window.surface.tokens, read_header),
         _since_sample=state.projections.since_sample,
     )
 

@@ -3,9 +3,10 @@
 from ..model.identity import Identity
 from ..model.items import Header
 from ..model.rules import Rules
+from ..model.usage import Quota
 from .attempts import Attempts
 from .clock import Clock
-from .history import Gauge
+from .gauge import Gauge
 from .moments import Moments
 from .projections import Projections
 from .window import Window
@@ -17,9 +18,10 @@ class State:
         self.identity = Identity(agent)
         self.clock = Clock()
         self.window = Window(rules)
-        self.attempts = Attempts()
+        self.attempts = Attempts(rules)
         self.moments = Moments(self.clock, self.attempts)
         self.projections = Projections()
+        self.quotas: tuple[Quota, ...] = ()
         self.backoff_until: float | None = None
         self.step_start: tuple[int, int, Header | None] = (-1, 0, None)  # The seq, tokens and their prices.
         self.revisable: dict[

@@ -1,23 +1,25 @@
 """The surface: the nodes that the model sees, in order. Each change costs only what it changes."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from itertools import takewhile
 from operator import attrgetter
 from sys import maxsize
 
 from ..model.items import Node
 from ..model.rows import RowsBuilder
-from .nodes import Nodes, Past, Slot, by_order
+from .nodes import Exit, Past, Slot, by_order
+from .sizes import Size, Sizes
 
 
 class Surface:
     """`now` is the fold's clock, which ascends. It is the record's seq unless the log is damaged."""
 
-    def __init__(self) -> None:
+    def __init__(self, sizes: Sizes) -> None:
         self.tokens = 0
         self.heuristic_tokens = 0
-        self.system: Node | None = None  # The last system prompt that is not empty.
+        self.system: Slot | None = None  # The last system prompt that is not empty.
+        self._sizes = sizes
         self._live: list[Slot] = []
         self._by_seq: dict[int, Slot] = {}  # In the order that they came.
         self._systems: list[Slot] = []
@@ -28,8 +30,12 @@ class Surface:
         self._reach: list[tuple[int, int]] = []
         self._cuts = 0
 
-    def view(self, now: int) -> Nodes:
-        return Nodes(Past(now, self._journal, len(self._journal), self._gone.view(), self._cuts), now)
+    def view(self, now: int) -> Past:
+        return Past(now, self._journal, len(self._journal), self._gone.view(), self._cuts)
+
+    def sizes_of(self, seq: int) -> tuple[Size, ...]:
+        slot = self._by_seq.get(seq)
+        return slot.sizes if slot else ()
 
     def get(self, seq: int) -> Node | None:
         slot = self._by_seq.get(seq)
@@ -42,44 +48,59 @@ class Surface:
         first, last = self._by_seq.get(start), self._by_seq.get(end)
         return first is not None and last is not None and first.order <= last.order
 
-    def append(self, node: Node, now: int) -> None:
-        slot = Slot(node, now, now)
+    def append(self, node: Node, now: int, order: int | None = None) -> None:
+        slot = Slot(node, now if order is None else order, now, self._sizes.of(node, now))
         self._live.append(slot)
-        self._enter(slot)
+        self._enter(slot, new=True)
 
-    def replace(self, start: int, end: int, node: Node, now: int) -> list[Node]:
+    def replace(self, start: int, end: int, node: Node, by: Exit, now: int) -> list[Node]:
         """Returns what it removed. An end that was lost to damage is where it would have been appended."""
         low, high = (self._by_seq[seq].order if seq in self._by_seq else seq for seq in (start, end))
         low, high = min(low, high, now), min(max(low, high), now)
         old = self._live[
             bisect_left(self._live, low, key=by_order) : bisect_right(self._live, high, key=by_order)
         ]
-        self._change(old, [Slot(node, low, now)], now)
+        self._change(old, [Slot(node, low, now, self._sizes.of(node, now))], by, now)
         return [slot.node for slot in old]
 
-    def keep_only(self, seqs: frozenset[int], now: int) -> None:
-        self._change([slot for slot in self._live if slot.node.seq not in seqs], [], now)
+    def keep_only(self, seqs: Container[int], by: Exit, now: int) -> None:
+        self._change([slot for slot in self._live if slot.node.seq not in seqs], [], by, now)
+
+    def drop(self, seqs: Iterable[int], by: Exit, now: int) -> list[Node]:
+        """Returns those that were there."""
+        old = [self._by_seq[seq] for seq in seqs if seq in self._by_seq]
+        if old:
+            self._change(old, [], by, now)
+        return [slot.node for slot in old]
 
     def restore(self, seq: int, now: int) -> None:
         """Goes back to what it was after `seq`."""
         later = list(takewhile(lambda slot: slot.came > seq, reversed(self._by_seq.values())))
         at = bisect_right(self._reach, (seq, maxsize))
         if at == len(self._reach) or self._reach[at][1] > seq:  # All that was there then still is.
-            self._change(later, [], now)
+            self._change(later, [], "rewind", now)
             return
-        then = {slot.node.seq: slot for slot in self.view(now).at(seq).slots()}
-        back = [Slot(slot.node, slot.order, now) for key, slot in then.items() if key not in self._by_seq]
-        self._change([slot for slot in later if slot.node.seq not in then], back, now)
+        then = {slot.node.seq: slot for slot in self.view(now).slots(seq)}
+        back = [
+            Slot(slot.node, slot.order, now, slot.sizes)
+            for key, slot in then.items()
+            if key not in self._by_seq
+        ]
+        self._change([slot for slot in later if slot.node.seq not in then], back, "rewind", now)
+
+    def reattach(self, node: Node, now: int) -> None:
+        """The same node, with other prices for its attachments."""
+        self.replace(node.seq, node.seq, node, "replaced", now)
 
     def reprice(self, price: Callable[[Node], Node], now: int) -> None:
         for seq in sorted(self._attached):
             node = self._by_seq[seq].node
             if (repriced := price(node)).tokens != node.tokens:
-                self.replace(seq, seq, repriced, now)
+                self.reattach(repriced, now)
 
-    def _change(self, old: list[Slot], new: list[Slot], now: int) -> None:
+    def _change(self, old: list[Slot], new: list[Slot], by: Exit, now: int) -> None:
         for slot in old:
-            self._leave(slot, now)
+            self._leave(slot, by, now)
         if old:
             orders = [slot.order for slot in old]
             first = bisect_left(self._live, min(orders), key=by_order)
@@ -91,13 +112,14 @@ class Surface:
             self._reach.append((now, oldest))
         for slot in new:
             insort(self._live, slot, key=by_order)
-            self._enter(slot)
+            self._enter(slot, new=by != "rewind")
         self._cuts += 1
         if len(self._journal) > 2 * len(self._live) + 64:  # Most of it is dead, and would slow each view.
             self._journal = sorted(self._live, key=attrgetter("came"))
 
-    def _enter(self, slot: Slot) -> None:
+    def _enter(self, slot: Slot, new: bool) -> None:
         node = slot.node
+        self._sizes.add(slot.sizes, slot.came, new)
         self._journal.append(slot)
         self._by_seq[node.seq] = slot
         self.tokens += node.tokens
@@ -106,11 +128,12 @@ class Surface:
             self._attached.add(node.seq)
         if node.is_system and node.tokens:
             insort(self._systems, slot, key=by_order)
-            self.system = self._systems[-1].node
+            self.system = self._systems[-1]
 
-    def _leave(self, slot: Slot, now: int) -> None:
+    def _leave(self, slot: Slot, by: Exit, now: int) -> None:
         node = slot.node
-        slot.went = now
+        slot.went, slot.left_by = now, by
+        self._sizes.remove(slot.sizes, exactly=by == "reasoning")
         self._gone.append(slot)
         self._by_seq.pop(node.seq, None)
         self._attached.discard(node.seq)
@@ -118,4 +141,4 @@ class Surface:
         self.heuristic_tokens -= node.heuristic_tokens
         if node.is_system and node.tokens:
             del self._systems[bisect_left(self._systems, slot.order, key=by_order)]
-            self.system = self._systems[-1].node if self._systems else None
+            self.system = self._systems[-1] if self._systems else None

@@ -9,6 +9,7 @@ from typing import overload
 
 from msgspec import Struct
 
+from ..model.items import Part
 from ..model.rows import Rows
 from ..model.usage import Usage
 from .history import Attempt, TurnSpan, elapsed
@@ -18,6 +19,7 @@ class Turn(Struct, frozen=True):
     turn: int
     reason: str | None  # None while it runs.
     inherited: bool
+    asked: Part | None
     started: int | None
     duration_ms: int | None
     steps: int
@@ -62,6 +64,7 @@ class Turns(Sequence[Turn]):
             span.turn,
             reason=span.reason,
             inherited=span.inherited,
+            asked=span.asked,
             started=span.started,
             duration_ms=elapsed(span.started, span.ended),
             steps=steps,
@@ -91,7 +94,7 @@ def _sum(usages: list[Usage]) -> Usage:
 
 
 def _consistent(usage: Usage) -> bool:
-    if usage.provisional or (usage.reasoning_tokens or 0) > usage.output_tokens:
+    if not usage.whole or (usage.reasoning_tokens or 0) > usage.output_tokens:
         return False
     known = usage.prompt + usage.output_tokens
     if usage.cache_read_tokens is not None and usage.cache_write_tokens is not None:

@@ -1,63 +1,77 @@
-"""What is in the window, and how much that is: the surface, the header, the anchor and the limits."""
+"""What is in the window, and how much that is: the surface, the header, their sizes, and the limits."""
 
 from bisect import bisect_right
+from operator import attrgetter
 
 from msgspec.structs import replace
 
 from ..model.events import Offloaded
 from ..model.items import Header, Node
+from ..model.rows import RowsBuilder
 from ..model.rules import Rules
 from ..model.usage import Usage
 from ..tokens.attachments import priced
-from .anchor import Anchor, header_tokens, weigh
-from .history import Gauge
+from .anchor import Anchor, Weight, by_own_meter, by_sizes
+from .gauge import Gauge, Sized
 from .limits import LimitsTracker
+from .nodes import Nodes
 from .projections import ContextBreakdown
+from .sizes import Sizes
 from .surface import Surface
 
 
 class Window:
     def __init__(self, rules: Rules) -> None:
-        self.surface = Surface()
+        self.sizes = Sizes(rules)
+        self.surface = Surface(self.sizes)
         self.header: Header | None = None
         self.anchor: Anchor | None = None
         self.limits = LimitsTracker(rules)
         self.has_gaps = False
         self._rules = rules
-        self._anchors: list[Anchor] = []  # For rewinds, which an agent's own meter does not know.
-        self._least: Anchor | None = None  # Where the estimate was smallest, and so erred least.
-        self._partly_logged = not rules.logs_whole_header
+        self._head = Surface(self.sizes)  # The header's parts, a node each.
+        self._in_head: dict[int, int] = {}  # From a part's digest to its node's seq, which is only a count.
+        self._head_nodes = 0
+        self._anchors = RowsBuilder[Anchor]()  # For rewinds, which an agent's own meter does not know.
 
-    @property
-    def overhead(self) -> int:
-        """What is sent with every request but is not in the log."""
-        return self._least.unlogged if self._partly_logged and self._least else 0
+    def nodes(self, now: int) -> Nodes:
+        return Nodes(
+            self.surface.view(now), self._head.view(now), now, self.sizes.settled_until, self.sizes.revisions
+        )
+
+    def weigh(self) -> Weight:
+        if self._rules.own_meter:
+            return by_own_meter(self.anchor, self.header, self.surface.tokens)
+        return by_sizes(self.anchor, self.header, self.sizes.total)
 
     def tokens(self) -> int:
-        _, baseline, delta = weigh(self.anchor, self.header, self.surface.tokens, self._rules, self.overhead)
+        _, baseline, delta = self.weigh()
         return max(0, baseline + delta)
 
     def gauge(self, seq: int, last_prompt: int | None) -> Gauge:
-        surface, header, overhead = self.surface, self.header, self.overhead
-        kind, baseline, delta = weigh(self.anchor, header, surface.tokens, self._rules, overhead)
-        prompt_node = surface.system.heuristic_tokens if surface.system else 0
+        surface, header, sizes = self.surface, self.header, self.sizes
+        kind, baseline, delta = self.weigh()
         system, tools = (header.system_tokens, header.tools_tokens) if header else (0, 0)
-        messages = surface.heuristic_tokens - prompt_node
-        if self._partly_logged:
-            breakdown = ContextBreakdown(
-                system if header and header.system else None,
-                tools if header and header.tools is not None else None,
-                messages,
-                (self.anchor.unlogged if self.anchor else 0) or overhead or None,
-            )
-        else:
-            breakdown = ContextBreakdown(system + prompt_node, tools, messages)
+        estimate, messages, system_size = system + tools + surface.tokens, surface.heuristic_tokens, 0
+        if header and header.system:
+            system_size = self._head.sizes_of(self._in_head[header.system.digest])[0].tokens
+        if (prompt := surface.system) is not None:
+            system += prompt.node.heuristic_tokens
+            messages -= prompt.node.heuristic_tokens
+            system_size += prompt.sizes[0].tokens
+        whole = self._rules.logs_whole_header
         return Gauge(
             seq,
             tokens=max(0, baseline + delta),
             measured=kind == "usage",
-            estimate=system + tools + surface.tokens,
-            breakdown=breakdown,
+            estimate=estimate,
+            breakdown=ContextBreakdown(
+                system if whole or system else None,
+                tools if whole or (header and header.tools is not None) else None,
+                messages,
+                sizes.unlogged,
+            ),
+            sized=Sized(sizes.total, system_size, sizes.tools, sizes.unexplained),
             last_prompt=last_prompt,
             header=header,
             logged_limits=self.limits.limits,
@@ -69,35 +83,38 @@ class Window:
 
     def set_header(self, header: Header, now: int) -> None:
         old, self.header = self.header, header
-        self._partly_logged = not self._rules.logs_whole_header and (
-            header.system is None or header.tools is None
+        logged = self._rules.logs_whole_header or (header.system is not None and header.tools is not None)
+        self.sizes.set_header(
+            header.model, logged, new_model=bool(old and old.model and old.model != header.model)
         )
+        parts = {part.digest: part for part in header.parts}
+        self._head.drop(
+            [self._in_head.pop(key) for key in list(self._in_head) if key not in parts], "replaced", now
+        )
+        for key, part in parts.items():
+            if key not in self._in_head:
+                self._in_head[key] = self._head_nodes = self._head_nodes + 1
+                self._head.append(
+                    Node(self._head_nodes, part.tokens, part.tokens, (part,)), now, self._head_nodes
+                )
         if old is None or (old.provider, old.model) != (header.provider, header.model):
             self.surface.reprice(self.priced, now)
             self.limits.start_over()
 
     def tokens_at(self, seq: int, now: int) -> int:
         """An earlier surface, at today's prices."""
-        return sum(self.priced(node).tokens for node in self.surface.view(now).at(seq))
+        return sum(self.priced(slot.node).tokens for slot in self.surface.view(now).slots(seq))
 
-    def set_anchor(self, now: int, usage: Usage | None, before: int, reply: int) -> None:
-        """`before` is the surface that was sent, and `reply` the estimate of what came back."""
-        if usage is None or (self._rules.own_meter and self.header is None):
-            if self._rules.own_meter:
-                self.anchor = Anchor(now, self.header, None, before + reply)
-            return
-        prompt = usage.prompt
-        total = prompt + (max(reply, usage.output_tokens) if usage.provisional else usage.output_tokens)
+    def set_anchor(self, now: int, usage: Usage | None, anchored: int) -> None:
+        """`anchored` is the estimate of the surface that was sent, and of the reply."""
+        total = usage.prompt + usage.output_tokens if usage else None
         if self._rules.own_meter:
+            total = total if self.header else None
             # No tokenizer is this far below the estimate: a lost record has left too much on the surface.
-            stands = self.has_gaps and total < 0.6 * (before + reply)
-            self.anchor = Anchor(now, self.header, total, before + reply, 0, stands)
-            return
-        unlogged = max(0, prompt - before - header_tokens(self.header))
-        self.anchor = Anchor(now, self.header, total, before + reply, unlogged)
-        self._anchors.append(self.anchor)
-        if self._least is None or self.anchor.anchored < self._least.anchored:
-            self._least = self.anchor
+            stands = self.has_gaps and total is not None and total < 0.6 * anchored
+            self.anchor = Anchor(now, self.header, total, anchored, stands)
+        elif total is not None:
+            self._keep(Anchor(now, self.header, total, unexplained=self.sizes.unexplained))
 
     def offload(self, event: Offloaded, now: int) -> None:
         for seq, indexes in event.targets:
@@ -106,20 +123,21 @@ class Window:
                 images = [at for at, one in enumerate(attachments) if one.kind == "image"]
                 for index in set(indexes).intersection(range(len(images))):
                     attachments[images[index]] = replace(attachments[images[index]], offloaded=True)
-                self.surface.replace(
-                    seq, seq, self.priced(replace(node, attachments=tuple(attachments))), now
-                )
+                self.surface.reattach(self.priced(replace(node, attachments=tuple(attachments))), now)
 
     def clear(self, keep: frozenset[int], now: int) -> None:
-        # The old count less an estimate of nearly all of it would leave the estimate's whole error.
-        self.surface.keep_only(keep, now)
-        self._reset_anchor(None, now)
+        self.surface.keep_only(keep, "summary", now)
+        self.sizes.set_unexplained(0)
+        self._keep(Anchor(now, None, None))
 
     def rewind(self, seq: int, now: int) -> None:
         self.surface.restore(seq, now)
-        at = bisect_right(self._anchors, seq, key=lambda anchor: anchor.seq)
-        self._reset_anchor(self._anchors[at - 1] if at else None, now)
+        anchors = self._anchors.view()
+        at = bisect_right(anchors, seq, key=attrgetter("seq"))
+        anchor = replace(anchors[at - 1], seq=now) if at else Anchor(now, None, None)
+        self.sizes.set_unexplained(anchor.unexplained)
+        self._keep(anchor)
 
-    def _reset_anchor(self, anchor: Anchor | None, now: int) -> None:
-        self.anchor = replace(anchor, seq=now) if anchor else Anchor(now, None, None, 0)
-        self._anchors.append(self.anchor)
+    def _keep(self, anchor: Anchor) -> None:
+        self.anchor = anchor
+        self._anchors.append(anchor)

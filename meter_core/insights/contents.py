@@ -1,13 +1,16 @@
-"""What is filling the window: its parts in groups, which add up to the breakdown."""
+"""What is filling the window: its parts in groups, which add up to the gauge."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from operator import attrgetter
+from typing import cast
 
-from ..fold.history import Attempt, Gauge
+from ..fold.gauge import Gauge
+from ..fold.history import Attempt
 from ..fold.nodes import Nodes
-from ..model.items import Part, PartKind, same_header
+from ..model.items import Part, PartKind
+from ..tokens.estimate import apportion
+from .repeats import Repeats
 
 _NAMES: dict[PartKind, str] = {
     "system": "system prompt",
@@ -21,101 +24,129 @@ _NAMES: dict[PartKind, str] = {
     "attachment": "attachments",
     "summary": "summaries",
 }
+UNEXPLAINED = "counted, but not in the log"
+OVER_THE_COUNT = "the agent's meter, over the count"
 _sent_after = attrgetter("gauge.seq")
 
 
-def largest_first(part: Part) -> tuple[int, int]:
-    return -part.tokens, part.place.seq
+def largest_first(part: Part) -> tuple[int, int, int]:
+    return -part.tokens, part.place.seq, part.position
 
 
 class Group:
-    def __init__(self, name: str, kind: PartKind | None) -> None:
+    def __init__(self, name: str, kind: PartKind | None, tokens: int = 0) -> None:
         self.name = name
-        self.kind = kind  # None for what the provider counted but the log lacks.
-        self.tokens = 0
+        self.kind = kind  # None for what is counted but is not in the log.
+        self.tokens = tokens
+        self.estimated = tokens  # The tokens whose basis is only an estimate.
         self.parts: list[Part] = []  # Largest first.
 
 
 class Contents:
-    """Kept up to date by `show`, whose work is only the new nodes unless the surface was cut."""
+    """Kept up to date by `show`, whose work is only the newest parts unless the window was cut."""
 
-    def __init__(self) -> None:
+    def __init__(self, fixed: bool = False) -> None:
+        """With `fixed`, sizes are the fixed estimate, and add up to the breakdown."""
         self.tokens = 0
+        self._fixed = fixed
         self._groups: dict[str, Group] = {}
-        self._results: Counter[str] = Counter()
-        self._result_tokens: Counter[str] = Counter()
-        self._repeated: set[str] = set()
+        self._others: list[Group] = []
+        self._repeats = Repeats()
         self._nodes: Nodes | None = None
-        self._gauge: Gauge | None = None
 
     @property
     def groups(self) -> list[Group]:
-        """Largest first."""
-        return sorted((group for group in self._groups.values() if group.tokens), key=lambda g: -g.tokens)
+        """Largest first, and then what makes up the difference to the gauge."""
+        groups = sorted((*self._groups.values(), *self._others[:1]), key=lambda one: (-one.tokens, one.name))
+        return [group for group in (*groups, *self._others[1:]) if group.tokens]
 
     def show(self, nodes: Nodes, gauge: Gauge) -> "Contents":
-        old = self._gauge
-        added = nodes.added_since(self._nodes) if self._nodes is not None else None
-        if (
-            added is None
-            or old is None
-            or not same_header(old.header, gauge.header)
-            or any(n.is_system for n in added)
-        ):
-            self._rebuild(nodes, gauge)
+        squeezed = gauge.tokens < gauge.sized.total and not self._fixed
+        changes = None if squeezed or self._nodes is None else nodes.changes_since(self._nodes)
+        if changes is None or any(part.kind == "system" for part in changes[1]):
+            self._rebuild(_squeezed(nodes.parts(), gauge) if squeezed else nodes.parts(), gauge)
         else:
-            for part in (part for node in added for part in node.parts):
-                insort(self._count(part).parts, part, key=largest_first)
-        self._nodes, self._gauge, self.tokens = nodes, gauge, gauge.breakdown.total
-        self._groups[""] = unlogged = Group(unlogged_name(gauge), None)
-        unlogged.tokens = gauge.breakdown.unlogged_tokens or 0
+            for part in self._as_shown(changes[0]):
+                parts = self._count(part, -1).parts
+                del parts[bisect_left(parts, largest_first(part), key=largest_first)]
+            for part in self._as_shown(changes[1]):
+                insort(self._count(part, 1).parts, part, key=largest_first)
+        self._nodes = None if squeezed else nodes
+        self._others = [Group(unlogged_name(gauge), None, gauge.breakdown.unlogged_tokens or 0)]
+        self.tokens = gauge.breakdown.total if self._fixed else gauge.tokens
+        if not self._fixed:
+            over = max(0, gauge.tokens - gauge.sized.total)
+            rest = (
+                self.tokens - over - sum([group.tokens for group in (*self._groups.values(), *self._others)])
+            )
+            self._others += [Group(UNEXPLAINED, None, rest), Group(OVER_THE_COUNT, None, over)]
         return self
 
     def copies(self, part: Part) -> int:
-        """How many results of the same call are in the window."""
-        return self._results[part.label] if part.kind == "result" else 1
+        """How many like it are in the window."""
+        return self._repeats.copies(part)
 
     def repeats(self) -> list[tuple[str, int, int]]:
-        """The calls with several results in the window: label, count and tokens, largest first."""
-        found = [(label, self._results[label], self._result_tokens[label]) for label in self._repeated]
-        return sorted(found, key=lambda one: (-one[2], one[0]))
+        """What is in the window more than once: label, count and tokens, largest first."""
+        return [
+            (parts[0].label, len(parts), sum([part.tokens for part in parts]))
+            for parts in self._repeats.groups()
+        ]
 
-    def _rebuild(self, nodes: Nodes, gauge: Gauge) -> None:
-        self._groups, self._results, self._result_tokens, self._repeated = {}, Counter(), Counter(), set()
-        header = gauge.header
-        parts: Iterable[Part] = [*filter(None, [header.system]), *(header.tools or ())] if header else ()
-        for part in (*parts, *[part for node in nodes for part in node.parts]):
-            self._count(part).parts.append(part)
-        prompts = self._groups.get(_NAMES["system"])
-        if prompts and len(prompts.parts) > 1:  # Only the last is the system prompt; the rest are messages.
-            old = self._groups["superseded"] = Group("superseded system prompts", "injected")
-            old.parts, prompts.parts = prompts.parts[:-1], prompts.parts[-1:]
-            old.tokens, prompts.tokens = prompts.tokens - prompts.parts[0].tokens, prompts.parts[0].tokens
+    def _as_shown(self, parts: list[Part]) -> list[Part]:
+        return [part.sized(part.estimated_tokens, "estimated") for part in parts] if self._fixed else parts
+
+    def _rebuild(self, parts: list[Part], gauge: Gauge) -> None:
+        self._groups, self._repeats = {}, Repeats()
+        parts = self._as_shown(parts)
+        if (
+            self._fixed and gauge.header
+        ):  # Each tool's share of the list's estimate moves a little with the list.
+            parts = [*gauge.header.parts, *parts[len({part.digest for part in gauge.header.parts}) :]]
+        superseded = _superseded(parts, gauge)
+        for at, part in enumerate(parts):
+            self._count(part, 1, at in superseded).parts.append(part)
         for group in self._groups.values():
             group.parts.sort(key=largest_first)
 
-    def _count(self, part: Part) -> Group:
-        name = _NAMES[part.kind]
-        if part.kind == "result" or part.kind == "injected":
-            name = f"{name}: {part.name}"
-        if part.kind == "result" and part.label != part.name:
-            self._results[part.label] += 1
-            self._result_tokens[part.label] += part.tokens
-            if self._results[part.label] > 1:
-                self._repeated.add(part.label)
-        group = self._groups.get(name) or self._groups.setdefault(name, Group(name, part.kind))
-        group.tokens += part.tokens
+    def _count(self, part: Part, times: int, superseded: bool = False) -> Group:
+        name, kind = (
+            ("superseded system prompts", "injected") if superseded else (group_name(part), part.kind)
+        )
+        group = self._groups.get(name) or self._groups.setdefault(name, Group(name, cast(PartKind, kind)))
+        group.tokens += times * part.tokens
+        if part.basis == "estimated":
+            group.estimated += times * part.tokens
+        if times > 0:
+            self._repeats.add(part)
+        else:
+            self._repeats.remove(part)
         return group
 
 
-def unlogged_name(gauge: Gauge) -> str:
-    parts = gauge.breakdown
-    lacking = [
-        name
-        for name, part in (("system", parts.system_tokens), ("tools", parts.tools_tokens))
-        if part is None
+def group_name(part: Part) -> str:
+    name = _NAMES[part.kind]
+    return f"{name}: {part.name}" if part.kind in ("result", "injected") else name
+
+
+def _superseded(parts: list[Part], gauge: Gauge) -> list[int]:
+    """Of the system messages, only the last is the system prompt."""
+    prompts = [at for at, part in enumerate(parts) if part.kind == "system"]
+    return prompts[bool(gauge.header and gauge.header.system) : -1]
+
+
+def _squeezed(parts: list[Part], gauge: Gauge) -> list[Part]:
+    """An agent's own meter can be below the provider's count. Then every part gives way alike."""
+    shown, superseded = gauge.composition, _superseded(parts, gauge)
+    totals = {"system": shown.system_tokens or 0, "schema": shown.tools_tokens or 0, "": shown.message_tokens}
+    kinds = [
+        part.kind if part.kind in totals and at not in superseded else "" for at, part in enumerate(parts)
     ]
-    return " + ".join(lacking) + ", not logged"
+    shares = {}
+    for kind, total in totals.items():
+        weights = [part.tokens for part, one in zip(parts, kinds, strict=True) if one == kind]
+        shares[kind] = iter(apportion(total, [*weights, 0 if kind else gauge.sized.unexplained]))
+    return [part.sized(next(shares[kind]), "estimated") for part, kind in zip(parts, kinds, strict=True)]
 
 
 class Carried:
@@ -127,3 +158,13 @@ class Carried:
 
     def __call__(self, part: Part) -> int:
         return max(0, self._so_far - bisect_left(self._attempts, part.place.seq, key=_sent_after))
+
+
+def unlogged_name(gauge: Gauge) -> str:
+    parts = gauge.breakdown
+    lacking = [
+        name
+        for name, part in (("system", parts.system_tokens), ("tools", parts.tools_tokens))
+        if part is None
+    ]
+    return " + ".join(lacking) + ", not logged"

@@ -5,32 +5,37 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from ..catalogue.models import list_price
+from ..catalogue.models import Charge, list_price
 from ..fold.history import Attempt
 from ..model.rows import Rows
 
 
 class Cost(Struct, frozen=True):
-    """US dollars for the requests that have a price, and how many billed ones have none."""
+    """US dollars for the requests that have a price, and how many billed ones lack all or part of one."""
 
     priced: Decimal | None = None
     unpriced: int = 0
-
-    @staticmethod
-    def of(attempt: Attempt, price: Decimal | None) -> "Cost":
-        return Cost(price, int(price is None)) if attempt.billed else Cost()
 
     def __add__(self, other: "Cost") -> "Cost":
         priced = self.priced if other.priced is None else other.priced + (self.priced or 0)
         return Cost(priced, self.unpriced + other.unpriced)
 
 
-def price_of(attempt: Attempt) -> Decimal | None:
+def charge_of(attempt: Attempt) -> Charge | None:
     return list_price(attempt.model, attempt.usage, attempt.started or attempt.ended)
 
 
+def price_of(attempt: Attempt) -> Decimal | None:
+    charge = charge_of(attempt)
+    return charge.total if charge else None
+
+
 def cost_of(attempts: Iterable[Attempt]) -> Cost:
-    return sum([Cost.of(row, price_of(row)) for row in attempts if row.billed], Cost())
+    charges = [charge_of(row) for row in attempts if row.billed]
+    prices = [charge.total for charge in charges if charge]
+    return Cost(
+        sum(prices, Decimal()) if prices else None, sum([not (charge and charge.whole) for charge in charges])
+    )
 
 
 class Till:

@@ -6,7 +6,8 @@ from math import ceil
 
 from msgspec import Struct
 
-from ..fold.history import Attempt, Gauge, elapsed
+from ..fold.gauge import Gauge
+from ..fold.history import Attempt, elapsed
 from ..model.items import same_header
 
 RECENT = 200  # Attempts. Growth comes in rare large steps, so a short look misjudges it.
@@ -38,6 +39,8 @@ def forecast(attempts: Sequence[Attempt], tokens: int, mark: int | None) -> Fore
     if mark is None or tokens >= mark:
         return None
     steps = _recent_steps(attempts)
+    # An agent reads most at the start of its work, so the older half would overstate the pace.
+    steps = steps[-max(ENOUGH, len(steps) // 2) :]
     grown = sum([new.gauge.tokens - old.gauge.tokens for old, new in steps])
     if len(steps) < ENOUGH or grown <= 0:
         return None

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from .identity import Identity
 from .items import Header, Node
-from .usage import Failure, Outcome, Usage
+from .usage import Failure, Outcome, Quota, Usage
 
 Trigger = Literal["pressure", "overflow", "manual"]
 Step = tuple[int, int]  # A turn's number, and the step's within it.
@@ -31,11 +31,16 @@ class HeaderSet(Struct):
     header: Header
 
 
-class LimitsSet(Struct, frozen=True):
-    """The windows that the log points to, likeliest first, and where the agent compacts by default."""
+class Limit(Struct, frozen=True):
+    window: int | None
+    compact_at: int | None  # Where the agent compacts in that window by default.
 
-    windows: tuple[int, ...]
-    compact_at: int | None
+
+class LimitsSet(Struct, frozen=True):
+    """What the log points to, likeliest first. Unless it is `sure` of the first, that is only assumed."""
+
+    choices: tuple[Limit, ...]
+    sure: bool = True
 
 
 class TurnStarted(Struct):
@@ -46,6 +51,7 @@ class TurnStarted(Struct):
 
 class TurnEnded(Struct):
     reason: str
+    ended: int | None = None  # When, if not at the time of this record.
 
 
 class StepStarted(Struct):
@@ -88,6 +94,9 @@ class Settled(Struct):
     step: Step | None = None  # Must be the open one, if given.
     key: object = None
     context: Usage | None = None  # The last round alone, where `usage` sums several.
+    reading: bool = True  # False if the prompt that is billed is not what the window held.
+    cache_ms: int | None = None  # How long the provider keeps this prompt, if that is known.
+    stated_miss: str | None = None  # Why the cache missed, in the provider's own word.
     timed: bool = True  # False if nothing says when it ended.
     from_step_start: bool = False  # The anchor leaves out what was added since the step began.
 
@@ -99,11 +108,35 @@ class BackedOff(Struct):
     failure: Failure | None
 
 
-class Delegated(Struct):
-    """Usage of a child that has no log of its own. A later one with the same key replaces it."""
+class SideCall(Struct):
+    """A request that is billed but is not this window's. A later one with the same key replaces it."""
 
-    key: str
+    key: object
+    purpose: str
     usage: Usage
+    model: str | None = None
+    delegated: bool = False  # It is a child's, which has no log of its own.
+
+
+class Spawned(Struct):
+    """Work went to a child that keeps its own log."""
+
+    child: str
+
+
+class ClientCounted(Struct):
+    """The client's own sum of all that the session and its children have used."""
+
+    tokens: int
+    usd: float | None
+
+
+class StartMissing(Struct):
+    """The session began before this log does."""
+
+
+class QuotasSet(Struct):
+    quotas: tuple[Quota, ...]
 
 
 class Message(Struct):
@@ -123,6 +156,13 @@ class Rewound(Struct):
     """The surface goes back to what it was after `seq`."""
 
     seq: int
+
+
+class ReasoningDropped(Struct):
+    """The provider no longer reads these nodes, although the agent keeps them."""
+
+    seqs: Sequence[int]
+    counted: int = 0  # What the agent still counts toward its mark, for all dropped since the last summary.
 
 
 class SummaryStarted(Struct):
@@ -160,6 +200,12 @@ class Cleared(Struct):
     keep: frozenset[int] = frozenset()
 
 
+class Retriggered(Struct):
+    """The last summary turns out to have had this trigger."""
+
+    trigger: Trigger
+
+
 class Resumed(Struct):
     """The window was cut down. If that followed a failure, the agent now tries the step again."""
 
@@ -183,10 +229,16 @@ Event = (
     | Sampled
     | Settled
     | BackedOff
-    | Delegated
+    | SideCall
+    | Spawned
+    | ClientCounted
+    | StartMissing
+    | QuotasSet
     | Message
     | Offloaded
     | Rewound
+    | ReasoningDropped
+    | Retriggered
     | SummaryStarted
     | SummarySettled
     | Reclassified
@@ -205,3 +257,4 @@ class Entry(Struct, gc=False):
     time: int | None
     events: Sequence[Event]
     count: int = 1
+    fault: str | None = None  # Damage that the reader has worked around.

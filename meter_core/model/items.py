@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .identity import Place
 
@@ -10,11 +11,26 @@ PartKind = Literal[
     "system", "schema", "user", "injected", "reply", "reasoning", "call", "result", "attachment", "summary"
 ]
 
+OriginKind = Literal["file", "command", "tool", "mcp", "memory", "skill", "hook"]
+# A size is the provider's count, a share of one, or the estimate at the session's own ratio.
+Basis = Literal["measured", "shared", "estimated"]
+OUTPUT: tuple[PartKind, ...] = ("reply", "reasoning", "call")  # What the model itself wrote.
 LABEL = 72  # Characters of a text that are kept to recognise it by.
 
 
+class Origin(Struct, frozen=True, gc=False):
+    """What put a part in the window, as the user knows it: a file's path, a server's name."""
+
+    kind: OriginKind
+    name: str
+    call: int = 0  # The digest of a tool's name and arguments.
+
+
 class Part(Struct, frozen=True, gc=False):
-    """One thing in the window that a person would point at. Its text stays in the log."""
+    """One item in the window, such as a person would point at. Its text stays in the log.
+
+    In a node, `tokens` is the fixed estimate. `Nodes.parts` and the insights give it its size and basis.
+    """
 
     kind: PartKind
     name: str  # The tool or source that it is grouped under.
@@ -22,12 +38,26 @@ class Part(Struct, frozen=True, gc=False):
     tokens: int
     place: Place
     position: int  # Among the parts of its record.
+    digest: int = 0  # Of its text.
+    wide: int = 0  # The bytes that its text has in UTF-8 beyond one for each character.
+    origin: Origin | None = None
+    visual: int = 0  # The tokens that are for images, and so do not depend on the tokenizer.
+    hidden: bool = False  # Its text does not show its size: it is encrypted, say.
+    basis: Basis = "estimated"
+    _estimate: int | None = None
+
+    @property
+    def estimated_tokens(self) -> int:
+        return self.tokens if self._estimate is None else self._estimate
 
     @property
     def title(self) -> str:
         """The label, marked if it is only the start of a text."""
         cut = len(self.label) == LABEL and self.kind not in ("call", "result")
         return self.label.strip() + "…" if cut else self.label.strip()
+
+    def sized(self, tokens: int, basis: Basis) -> "Part":
+        return replace(self, tokens=tokens, basis=basis, _estimate=self.estimated_tokens)
 
 
 class Attachment(Struct, frozen=True):
@@ -43,6 +73,7 @@ class Attachment(Struct, frozen=True):
     height: int = 0
     media_type: str = ""
     offloaded: bool = False
+    surcharge: int = 0  # Its price on the route, less its estimate.
 
 
 class Node(Struct, frozen=True, gc=False):
@@ -52,7 +83,7 @@ class Node(Struct, frozen=True, gc=False):
     tokens: int
     heuristic_tokens: int
     parts: tuple[Part, ...]
-    attachments: tuple[Attachment, ...] = ()
+    attachments: tuple[Attachment, ...] = ()  # For each of its last parts.
     is_system: bool = False
 
 
@@ -62,6 +93,7 @@ class Header(Struct, frozen=True):
     provider: str | None = None
     model: str | None = None
     config: tuple[tuple[str, object], ...] = ()
+    notes: tuple[object, ...] = ()  # These tell headers apart, but change nothing that is sent.
     system: Part | None = None
     system_digest: int | None = None
     tools: tuple[Part, ...] | None = None
@@ -69,12 +101,18 @@ class Header(Struct, frozen=True):
     system_tokens: int = 0
     tools_tokens: int = 0
 
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return (self.system, *(self.tools or ())) if self.system else self.tools or ()
+
 
 def same_header(one: Header | None, other: Header | None) -> bool:
     """Whether the two send the same thing, wherever each was logged."""
     if one is None or other is None or one is other:
         return one is other
-    return (one.provider, one.model, one.config) == (other.provider, other.model, other.config) and (
-        one.system_digest,
-        one.tool_digests,
-    ) == (other.system_digest, other.tool_digests)
+    return (one.provider, one.model, one.config, one.notes) == (
+        other.provider,
+        other.model,
+        other.config,
+        other.notes,
+    ) and (one.system_digest, one.tool_digests) == (other.system_digest, other.tool_digests)

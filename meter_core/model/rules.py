@@ -27,5 +27,6 @@ class Rules(Struct, frozen=True, kw_only=True):
     mark_slack_percent: int = 5
     # A summary call that failed shows where the mark is, since the log says what started it.
     failed_summary_shows_mark: bool = False
+    cache_noise: int = 0  # How far cache reads can trail the last prompt for no reason, however short it is.
     image_routes: Routes = MappingProxyType({})
     file_price: Callable[[Attachment], int] | None = None

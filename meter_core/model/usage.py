@@ -19,6 +19,14 @@ class Usage(Struct, frozen=True, gc=False):
     total_tokens: int | None = None
     cache_write_1h_tokens: int = 0  # The share of cache writes that costs more.
     provisional: bool = False  # The output count was logged before the reply ended.
+    understated: bool = False  # The client logged less than the whole prompt.
+    searches: int = 0  # That the provider's own server made.
+    tier: str | None = None  # A speed or priority that has its own price.
+    region: str | None = None
+
+    @property
+    def whole(self) -> bool:
+        return not (self.provisional or self.understated)
 
     @property
     def prompt(self) -> int:
@@ -58,3 +66,12 @@ class Failure(Struct, frozen=True):
     code: str | None = None
     status: Annotated[int, Meta(ge=0, le=999)] | None = None
     message: str | None = None
+
+
+@final
+class Quota(Struct, frozen=True, rename="camel"):
+    """A subscriber's allowance over some span of time."""
+
+    minutes: int
+    used_percent: float
+    resets_at: int | None

@@ -10,14 +10,15 @@ from msgspec import Struct
 from ..agents.agent import agent_named, records_of
 from ..agents.home import Listing
 from ..errors import LogError
+from ..fold.history import Attempt
 from ..fold.snapshot import Snapshot
 from ..model.identity import Identity, Source
 from ..model.tree import walk
 from ..model.usage import Totals
 from ..options import OptionNames, checked
+from ..sources.throttle import Throttle
 from .index import Index
 from .session import Session
-from .throttle import Throttle
 
 
 class Child(Struct, frozen=True):
@@ -39,9 +40,33 @@ class Relatives(Struct, frozen=True):
             total = total.plus(child.snapshot.billed.own).plus(child.snapshot.billed.delegated)
         return total
 
-    @property
-    def billed_in_full(self) -> bool:
-        return all(child.snapshot.billed_in_full and not child.error for child in self.children)
+    def attempts(self, snapshot: Snapshot) -> Iterator[Attempt]:
+        """The requests behind `billed`."""
+        yield from snapshot.billed.delegations
+        for child in self.children:
+            yield from (*child.snapshot.attempts, *child.snapshot.billed.delegations)
+
+    def missing(self, snapshot: Snapshot) -> int:
+        """How many children were given work, but cannot be found."""
+        members = (snapshot, *(child.snapshot for child in self.children))
+        # A client that logs its children inside the session may name them all the same.
+        spawned = {id for member in members if not member.billed.delegations for id in member.billed.spawned}
+        return len(spawned - {member.session.id for member in members})
+
+    def beyond_the_logs(self, snapshot: Snapshot) -> int:
+        """The tokens that the client's own total has, and none of the logs."""
+        client = snapshot.billed.client
+        in_children = self.billed(snapshot).total - snapshot.billed.delegated.total
+        return max(0, client.beyond - in_children) if client else 0
+
+    def in_full(self, snapshot: Snapshot) -> bool:
+        """Whether the bill of the session and its descendants is all, and no lower bound."""
+        whole = all(child.snapshot.billed_in_full and not child.error for child in self.children)
+        return (
+            whole
+            and snapshot.billed_in_full
+            and not (self.missing(snapshot) or self.beyond_the_logs(snapshot))
+        )
 
     @property
     def damaged(self) -> bool:
@@ -120,11 +145,5 @@ class Family:
         except LogError as refusal:
             error = str(refusal)
         snapshot = session.snapshot()
-        child = Child(
-            source,
-            agent_named(listing.agent).home.label(source) or snapshot.session.title,
-            depth,
-            snapshot,
-            error,
-        )
+        child = Child(source, snapshot.session.title, depth, snapshot, error)
         self._children[source] = (stamp, child)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from sys import maxsize
 
 from ..agents.agent import records_of
 from ..agents.home import Layout
@@ -51,7 +52,7 @@ class Feeder:
             raise RewrittenError
         yield from self._drain(self._main, pipeline.take)
         while len(self._starts) < len(self.layout.segments):
-            if pipeline.end is not None and pipeline.revision >= pipeline.end:
+            if pipeline.revision >= pipeline.end:
                 self._stopped = False  # It was only the end of what this segment gives.
             if self._stopped or self.refusal:
                 break
@@ -66,12 +67,13 @@ class Feeder:
         pipeline, segments, at = self.pipeline, self.layout.segments, len(self._starts)
         segment = segments[at]
         events: list[Event] = []
-        if segment.inherited or (at and segments[at - 1].inherited):
-            events.append(Copied(more=segment.inherited))
+        if (copying := segment.inherited or segment.copies > 0) or (at and segments[at - 1].inherited):
+            events.append(Copied(more=copying))
         if segment.base and (end := self._starts[segment.base[0]] + segment.base[1]) < pipeline.revision:
             events.append(Rewound(end - 1))
         self._starts.append(pipeline.revision)
-        pipeline.end = None if segment.stop is None else pipeline.revision + segment.stop
+        pipeline.end = maxsize if segment.stop is None else pipeline.revision + segment.stop
+        pipeline.copied_until = pipeline.revision + segment.copies if segment.copies else None
         pipeline.begin_file(*events)
         return _Input(segment.source)
 

@@ -12,6 +12,8 @@ from ..model.identity import Identity, Source
 from ..options import NEWEST_DSH_FORMAT
 from ..sources.files import reading
 from ..sources.frames import is_compressed
+from ..sources.joined import records_in
+from ..sources.json import loose
 from ..sources.records import Records
 from .pipeline import OPENING_LINES
 
@@ -20,7 +22,7 @@ HEAD_LINES = 200  # Some agents name the working folder only in their first mess
 
 def opened(records: Records) -> tuple[Reader | None, Iterator[bytes]]:
     """A reader for the log, for one who wants no figures from it; and its records from the first it knows."""
-    lines = records.head()
+    lines = chain.from_iterable(map(_split, records.head()))
     for line in islice(lines, OPENING_LINES + 1):
         if agent := recognise(line):
             return agent.reader({"assume_format": NEWEST_DSH_FORMAT}), chain([line], lines)
@@ -41,6 +43,10 @@ def identify(source: Source) -> Identity | None:
                 if isinstance(event, Identified):
                     return event.identity
     return Identity(reader.agent)
+
+
+def _split(line: bytes) -> list[bytes]:
+    return [line] if loose(line) else records_in(line)[1] or [line]
 
 
 def _may_become_a_log(source: Source) -> bool:

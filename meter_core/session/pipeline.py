@@ -1,6 +1,7 @@
 """Passes records through their agent's reader into the fold, and deals with those that are damaged."""
 
 from collections.abc import Callable, Mapping
+from sys import maxsize
 from types import MappingProxyType
 from typing import Any
 
@@ -14,13 +15,14 @@ from ..fold.fold import apply
 from ..fold.order import fault
 from ..fold.snapshot import Snapshot, take_snapshot
 from ..fold.state import State
-from ..model.events import Entry, Event, Lost
+from ..model.events import Copied, Entry, Event, Lost
 from ..model.identity import Problem
 from ..model.items import Header
 from ..model.rows import RowsBuilder
 from ..model.rules import Rules
 from ..options import OptionNames
 from ..sources import limits
+from ..sources.joined import records_in
 from ..sources.json import loose
 from ..sources.records import Batch
 
@@ -41,7 +43,8 @@ class Pipeline:
         self.options = options
         self.hooks = hooks or Hooks()
         self.reader: Reader | None = None
-        self.end: int | None = None  # The first seq that is not to be taken.
+        self.end = maxsize  # The first seq that is not to be taken.
+        self.copied_until: int | None = None  # The first seq that is not a parent's.
         self._state = State("unknown", Rules(logs_whole_header=True))
         self._problems = RowsBuilder[Problem]()
         self._problem_count = 0
@@ -111,27 +114,29 @@ class Pipeline:
             entry = reader.read(line, due)
         except BAD_RECORD as error:
             if line.strip():
-                self._unreadable(reader, error, due)
+                self._unreadable(reader, line, error)
             return
-        if entry.count:
-            if (self.end is not None and entry.seq >= self.end) or (
-                hooks.until and hooks.until(entry.seq, entry.time)
-            ):
-                raise StopReading
-            if entry.seq != due and not self._out_of_step(reader, entry, due):
-                return
+        if entry.count and (entry.seq >= self.end or (hooks.until and hooks.until(entry.seq, entry.time))):
+            raise StopReading
+        if entry.fault:
+            self._report_here(reader, entry.fault)
+        if entry.count and entry.seq != due and not self._out_of_step(reader, entry, due):
+            return
         if state.rules.checks_order and (cause := fault(state, entry)):
             self._report_here(reader, cause)
         if self._carried:
             entry.events, self._carried = (*self._carried, *entry.events), ()
         self._after_damage = False
         apply(state, entry)
+        if self.copied_until is not None and state.clock.seq + 1 >= self.copied_until:
+            self.copied_until = None
+            apply(state, Entry(due, "", None, (Copied(more=False),), count=0))
         if hooks.on_record and entry.count:
             hooks.on_record(entry.seq, entry.type)
 
     def _recognise(self, batch: Batch) -> None:
         for at, line in enumerate(batch.lines):
-            if agent := recognise(line):
+            if agent := recognise(line) or next(filter(None, map(recognise, records_in(line)[1])), None):
                 self._begin(agent)
                 self.take(Batch(batch.span, batch.first + at, batch.lines[at:]))
                 return
@@ -155,10 +160,16 @@ class Pipeline:
     def _report_here(self, reader: Reader, cause: str) -> None:
         self.report(Problem(cause, reader.span.source, reader.line))
 
-    def _unreadable(self, reader: Reader, error: Exception, due: int) -> None:
-        self._report_here(reader, _cause(error))
-        if not self._state.rules.numbers_records:
-            apply(self._state, Entry(due, "", None, ()))
+    def _unreadable(self, reader: Reader, line: bytes, error: Exception) -> None:
+        """A line that is no record can still hold whole ones, if a newline was lost."""
+        whole, records = records_in(line)
+        if not whole:
+            records = [one for one in records if (agent := recognise(one)) and agent.name == reader.agent]
+            self._report_here(reader, _cause(error))
+            if not self._state.rules.numbers_records:
+                apply(self._state, Entry(self.revision, "", None, ()))
+        for record in records:
+            self._take_line(reader, record)
 
     def _out_of_step(self, reader: Reader, entry: Entry, due: int) -> bool:
         """Reports a gap or a repeat, and says whether the record is to be used."""

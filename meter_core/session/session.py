@@ -7,6 +7,8 @@ from contextlib import suppress
 from copy import copy
 from typing import Unpack
 
+from msgspec.structs import replace
+
 from ..agents.agent import agent_named, records_of
 from ..agents.home import Home, Layout, Segment
 from ..errors import LogError
@@ -14,11 +16,11 @@ from ..fold.snapshot import Snapshot
 from ..model.identity import Source
 from ..options import OptionNames, checked
 from ..sources.records import RewrittenError
+from ..sources.throttle import Throttle
 from .feeder import Feeder
 from .head import identify
 from .index import Index
 from .pipeline import Hooks
-from .throttle import Throttle
 
 
 class Session:
@@ -32,6 +34,7 @@ class Session:
         self._sound = False  # Whether the feeder can go on from where it is.
         self._home: Home | None = None
         self._unknown_at: object = None  # The stamp at which the log did not yet say whose it is.
+        self._title: str | None = None
         self._pinned: bool | None = None
         self._survey = Throttle()
 
@@ -46,7 +49,12 @@ class Session:
         return self._feeder.pipeline.reader is not None
 
     def snapshot(self) -> Snapshot:
-        return self._feeder.pipeline.snapshot()
+        snapshot = self._feeder.pipeline.snapshot()
+        return (
+            replace(snapshot, session=replace(snapshot.session, title=self._title))
+            if self._title
+            else snapshot
+        )
 
     def refresh(self) -> Snapshot:
         """Reads what is new. If that raises LogError, `snapshot` still has all that was read."""
@@ -81,10 +89,12 @@ class Session:
     def _steps(self) -> Iterator[float]:
         afresh, self._sound = not self._sound, False
         if afresh or self._home is None or self._survey.due():
-            layout = self._lay_out(afresh)
+            title, layout = self._title, self._lay_out(afresh)
             if afresh or layout != self._feeder.layout:
                 self._feeder = Feeder(layout, self._options, self.hooks)
                 yield 0.0
+            elif title != self._title:
+                yield 1.0
         yield from self._feeder.read()
 
     def _lay_out(self, afresh: bool) -> Layout:
@@ -94,7 +104,7 @@ class Session:
         if self._home is None:
             return Layout(alone)
         with self._survey.timing():
-            layout = self._home.layout(self.source)
+            layout, self._title = self._home.layout(self.source), self._home.title(self.source)
         stale = self.source not in [segment.source for segment in layout.segments]
         if self._pinned is None:
             self._pinned = stale  # Whoever names a file that is already superseded means that file.

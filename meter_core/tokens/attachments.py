@@ -13,8 +13,9 @@ def priced(node: Node, header: Header | None, rules: Rules) -> Node:
     image_price, routes = None, rules.image_routes
     if header and header.provider:
         image_price = routes.get((header.provider, header.model)) or routes.get((header.provider, None))
-    tokens = node.heuristic_tokens
-    for attachment in node.attachments:
-        if price := rules.file_price if attachment.kind == "file" else image_price:
-            tokens += price(attachment) - attachment.estimate
-    return replace(node, tokens=tokens)
+    attachments = []
+    for one in node.attachments:
+        price = rules.file_price if one.kind == "file" else image_price
+        attachments.append(replace(one, surcharge=price(one) - one.estimate if price else 0))
+    tokens = node.heuristic_tokens + sum(one.surcharge for one in attachments)
+    return replace(node, tokens=tokens, attachments=tuple(attachments))

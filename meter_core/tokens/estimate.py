@@ -82,3 +82,18 @@ def estimate_message(message: Mapping[str, Any]) -> int:
     if role == "system":
         return system_tokens(blocks)
     return framing_tokens(role, blocks) + sum(map(block_tokens, blocks))
+
+
+def apportion(total: int, weights: Sequence[int]) -> list[int]:
+    """Whole shares that add up to the total. With no weight at all they are equal."""
+    whole = sum(weights)
+    if not whole:
+        return apportion(total, [1] * len(weights)) if weights else []
+    shares = []
+    given = weighed = 0
+    for weight in weights:
+        weighed += weight
+        due = total * weighed // whole
+        shares.append(due - given)
+        given = due
+    return shares

@@ -1,5 +1,6 @@
 """Gathers and sizes what one record adds to the window."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -8,32 +9,40 @@ from msgspec.structs import replace
 
 from ..model.digest import digest
 from ..model.identity import Place
-from ..model.items import LABEL, Header, Node, Part, PartKind
-from .estimate import OVERHEAD, json_length, quarter, text_tokens, to_json
+from ..model.items import LABEL, Header, Node, Origin, Part, PartKind
+from .estimate import OVERHEAD, Block, json_length, quarter, text_tokens, to_json
 
-IMAGE_TOKENS = 1600  # Stands in for an inline image: about what providers charge for a large one.
-
+SUMMARY = "summary of earlier history"
 _schema_length = lru_cache(maxsize=256)(json_length)  # The same tools are logged again and again.
 
 
 class Parts:
-    """Gathers the parts of one record, and beside them their text."""
+    """The parts of one record, and beside them their text."""
 
-    __slots__ = ("bodies", "parts", "place", "spare", "tokens")
+    __slots__ = ("parts", "place", "spare", "texts", "tokens")
 
     def __init__(self, place: Place, spare: int = 0) -> None:
         self.place = place
         self.parts: list[Part] = []
-        self.bodies: list[object] = []
+        self.texts: list[str] = []
         self.tokens = 0
         self.spare = spare  # A message's own overhead goes to its first part, so that parts add up.
 
-    def add(self, kind: PartKind, name: str, label: str, tokens: int, body: object) -> None:
+    def add(
+        self,
+        kind: PartKind,
+        name: str,
+        label: str,
+        tokens: int,
+        text: str,
+        origin: Origin | None = None,
+        visual: int = 0,
+        hidden: bool = False,
+    ) -> None:
         tokens += self.spare
         self.spare = 0
         self.tokens += tokens
-        self.parts.append(Part(kind, name, label, tokens, self.place, len(self.bodies)))
-        self.bodies.append(body)
+        self.parts.append(self._part(kind, name, label, tokens, text, origin, visual, hidden))
 
     def node(self) -> Node:
         return Node(self.place.seq, self.tokens, self.tokens, tuple(self.parts))
@@ -42,13 +51,12 @@ class Parts:
         """The header with this system prompt."""
         if not text:
             return header
-        part = Part("system", "", "system prompt", text_tokens(text), self.place, len(self.bodies))
-        self.bodies.append(text)
-        return replace(header, system=part, system_digest=digest(text), system_tokens=part.tokens)
+        part = self._part("system", "", "system prompt", text_tokens(text), text)
+        return replace(header, system=part, system_digest=part.digest, system_tokens=part.tokens)
 
     def with_tools(self, header: Header, tools: Sequence[dict[str, Any]]) -> Header:
         """The header with these tools. Each gets its share of the estimate for the whole list."""
-        parts, digests = [], []
+        parts = []
         size, priced = 1, 0
         for tool in tools:
             text = to_json(tool)
@@ -56,10 +64,50 @@ class Parts:
             tokens = OVERHEAD + quarter(size) - priced
             priced += tokens
             name = str(tool.get("name") or tool.get("type"))[:LABEL]
-            parts.append(Part("schema", name, name, tokens, self.place, len(self.bodies)))
-            digests.append(digest(text))
-            self.bodies.append(tool)
-        return replace(header, tools=tuple(parts), tool_digests=tuple(digests), tools_tokens=priced)
+            parts.append(self._part("schema", name, name, tokens, text, tool_origin(name)))
+        digests = tuple(part.digest for part in parts)
+        return replace(header, tools=tuple(parts), tool_digests=digests, tools_tokens=priced)
+
+    def _part(
+        self,
+        kind: PartKind,
+        name: str,
+        label: str,
+        tokens: int,
+        text: str,
+        origin: Origin | None = None,
+        visual: int = 0,
+        hidden: bool = False,
+    ) -> Part:
+        position, data = len(self.texts), text.encode("utf-8", "surrogatepass")
+        self.texts.append(text)
+        return Part(
+            kind,
+            name,
+            label,
+            tokens,
+            self.place,
+            position,
+            digest(data),
+            len(data) - len(text),
+            origin,
+            visual,
+            hidden,
+        )
+
+
+def tool_origin(name: str, call: int = 0) -> Origin:
+    """By a convention that agents share, an MCP server's tools are named `mcp__server__tool`."""
+    if name.startswith("mcp__"):
+        return Origin("mcp", re.split(r"__|\.", name)[1], call)
+    return Origin("tool", name, call)
+
+
+def text_of(blocks: Sequence[Block]) -> str:
+    """Blocks as one text. One that has none is shown as its JSON."""
+    return "\n".join(
+        [text if isinstance(text := block.get("text"), str) else to_json(block) for block in blocks]
+    )
 
 
 def carried_over(old: Header | None, new: Header) -> Header:

@@ -34,17 +34,28 @@ def test_the_fold_follows_dshs_rules_at_every_event(version, seed):
 
 @given(seeds)
 def test_the_parts_add_up(seed):
-    contents = Contents()
+    contents, fixed = Contents(), Contents(fixed=True)
     for snapshot in snapshots(any_session(seed)):
         breakdown, header = snapshot.context_breakdown, snapshot.gauge.header
         assert snapshot.measure().surface_tokens == sum(node.tokens for node in snapshot.nodes)
         in_header = header.system_tokens if header else 0
         logged = (breakdown.system_tokens or 0) - in_header + breakdown.message_tokens
         assert logged == sum(node.heuristic_tokens for node in snapshot.nodes)
-        groups = contents.show(snapshot.nodes, snapshot.gauge).groups
-        assert sum(group.tokens for group in groups) == breakdown.total
-        afresh = Contents().show(snapshot.nodes, snapshot.gauge).groups
-        assert {one.name: one.parts for one in groups} == {one.name: one.parts for one in afresh}
+        assert (
+            sum(group.tokens for group in fixed.show(snapshot.nodes, snapshot.gauge).groups)
+            == breakdown.total
+        )
+        groups, shown = contents.show(snapshot.nodes, snapshot.gauge).groups, snapshot.composition
+        assert sum(group.tokens for group in groups) == shown.total == snapshot.gauge.tokens
+        assert (
+            min([shown.message_tokens, *(one.tokens for group in groups for one in (group, *group.parts))])
+            >= 0
+        )
+        assert sum(group.tokens for group in groups if group.kind == "schema") == (shown.tools_tokens or 0)
+        assert sum(group.tokens for group in groups if group.kind == "system") == (shown.system_tokens or 0)
+        afresh = Contents().show(snapshot.nodes, snapshot.gauge)
+        assert {one.name: one.parts for one in groups} == {one.name: one.parts for one in afresh.groups}
+        assert contents.repeats() == afresh.repeats()
         paid = Totals()
         for attempt in snapshot.attempts:
             paid = paid.plus(attempt.usage)
@@ -70,7 +81,7 @@ def test_the_past_equals_folding_up_to_there(seed):
         assert every[-1].nodes.at(seq) == snapshot.nodes
     for attempt in every[-1].attempts:
         past = then[attempt.gauge.seq].gauge
-        assert (attempt.gauge.tokens, attempt.gauge.breakdown) == (past.tokens, past.breakdown)
+        assert (attempt.gauge.tokens, attempt.gauge.composition) == (past.tokens, past.composition)
 
 
 @given(seeds, st.booleans(), st.data())

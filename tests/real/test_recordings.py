@@ -3,11 +3,13 @@
 import json
 import os
 from pathlib import Path
+from statistics import median
 
 import pytest
 
 from meter_core import Contents, Family, Session, open_log, read_text
 from tests.support.terminal import run
+from tests.tools.accuracy import ledger_error
 
 LOGS = Path(os.environ.get("LOGS", "../shared/logs")).absolute()
 LEDGERS = sorted(LOGS.glob("*/*/expected.json"))
@@ -73,3 +75,8 @@ def test_the_status_line_on_claude_codes_own_input():
     hook = json.loads((case / "statusline-stdin.ndjson").read_text().splitlines()[-1])
     hook["transcript_path"] = str(next(case.glob("projects/*/*.jsonl")))
     assert run("status", "--format", "{tokens} of {window}", input=json.dumps(hook)).stdout == "7.2k of 1M\n"
+
+
+def test_messages_are_near_the_ledgers():
+    errors = [ledger_error(path) for path in LEDGERS]
+    assert median(errors) <= 0.03 and sorted(errors)[len(errors) * 9 // 10] <= 0.12

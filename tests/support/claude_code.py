@@ -25,6 +25,8 @@ class ClaudeLog(Log):
         super().__init__()
         self.id, self.cwd, self.current, self.model, self.agent = id, cwd, current, model, agent
         self.last = self.ref = None
+        self.tools = [{"name": "Read"}]
+        self.version = None
         self.count = 0
         self._shaped = False
 
@@ -44,6 +46,7 @@ class ClaudeLog(Log):
     def link(self, kind, **fields):
         uuid = f"{self.agent or self.id}-u{self.count}"
         chain = {"uuid": uuid, "parentUuid": self.last, "cwd": self.cwd, "isSidechain": bool(self.agent)}
+        chain |= {"version": self.version} if self.version else {}
         self.add(kind, **chain | ({"agentId": self.agent} if self.agent else {}) | fields)
         self.last = uuid
         return uuid
@@ -58,7 +61,7 @@ class ClaudeLog(Log):
     def request(self, betas=()):
         if self.current:
             if not self._shaped:
-                shape = {"system": [{"type": "text", "text": "s" * 400}], "tools": [{"name": "Read"}]}
+                shape = {"system": [{"type": "text", "text": "s" * 400}], "tools": self.tools}
                 self.add("api-request-shape", shapeHash="h", shape=shape)
                 self._shaped = True
             self.ref = f"r{self.count}"

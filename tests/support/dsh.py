@@ -156,13 +156,17 @@ class DshLog(Log):
         self.add(
             "compaction/prune", {"shadowedRange": {"start": seq, "end": seq}, "shadowedTokenCount": tokens}
         )
-        return self.result(id, text(keep), replaces=(seq, seq))
+        return self.result(
+            id, {"type": "text", "text": keep} if isinstance(keep, str) else text(keep), replaces=(seq, seq)
+        )
 
     def summary(self, start, end, tokens, counts=None, manual=False, keep=20):
         self.add("compaction/start", {"turn": None if manual else self.at["turn"]})
         shadow = {"shadowedRange": {"start": start, "end": end}, "shadowedTokenCount": tokens}
         self.add("compaction/summary", shadow | ROUTE | ({"usage": counts} if counts else {}))
-        seq = self.user(text(keep), kind="compact-checkpoint", replaces=(start, end))
+        seq = self.user(
+            keep if isinstance(keep, str) else text(keep), kind="compact-checkpoint", replaces=(start, end)
+        )
         self.add("compaction/end", {"turn": None if manual else self.at["turn"]})
         return seq
 

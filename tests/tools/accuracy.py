@@ -1,70 +1,82 @@
-"""Prints the tables of docs/accuracy.md from recorded logs: python -m tests.tools.accuracy FOLDER"""
+"""Prints the tables of docs/accuracy.md: python -m tests.tools.accuracy SHARED
+
+SHARED holds `field/`, sessions that real providers billed, and `logs/`, recordings with a ledger.
+"""
 
 import json
 import sys
+from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
 from meter_core import forecast, open_log
 
-ROOT = Path(sys.argv[1])
+AGENTS = ("claude-code", "codex")
 
 
-def error(ours, theirs):
-    return "–" if ours is None else f"{100 * (ours - theirs) / theirs:+.1f}%"
-
-
-def against_the_ledger(agent):
-    print(f"| {agent} case | gauge | basis | system | tools | messages | not logged |")
-    print("|---|--:|---|--:|--:|--:|--:|")
-    for path in sorted((ROOT / agent).glob("*/expected.json")):
-        ledger = json.loads(path.read_text())
-        attempts = open_log(path.parent / ledger["mainLog"]).attempts
-        last = next(row for row in reversed(attempts) if row.kind == "reply" and row.usage)
-        sizes = {name: size["tokens"] for name, size in ledger["lastMainSizes"].items()}
-        parts = last.gauge.breakdown
-        logged = {
-            "system": parts.system_tokens,
-            "tools": parts.tools_tokens,
-            "messages": parts.message_tokens,
-        }
-        unlogged = sum(sizes[name] for name, tokens in logged.items() if tokens is None)
-        cells = [
-            path.parent.name,
-            error(last.gauge.tokens, ledger["lastMainPromptTokens"]),
-            "measured" if last.gauge.measured else "estimated",
-            *(error(tokens, sizes[name]) for name, tokens in logged.items()),
-            error(parts.unlogged_tokens, unlogged),
-        ]
-        print("| " + " | ".join(cells) + " |")
+def table(heading, rows):
+    print(f"| {heading} | Claude Code | Codex |\n|---|--:|--:|")
+    for name, cells in rows.items():
+        print(f"| {name} | {' | '.join(cells)} |")
     print()
 
 
-def back_test():
-    """At each request, the forecast against the steps that it really took until the next compaction."""
-    snapshot = open_log(next((ROOT / "long").glob("sessions/*/*/*")))
-    rounds = [moment.attempt - (moment.kind == "summary") for moment in snapshot.moments if moment.trigger]
-    pairs = []
-    for index, attempt in enumerate(snapshot.attempts):
-        end = next((at for at in rounds if at > index), None)
-        mark = snapshot.limits(attempt.gauge).compact_at
-        ahead = forecast(snapshot.attempts[max(0, index - 256) : index + 1], attempt.gauge.tokens, mark)
-        if ahead and end and attempt.kind == "reply":
-            pairs.append((ahead.steps, end - index))
-    print("| Steps really left | forecasts | median error, in steps | 90th percentile |\n|---|--:|--:|--:|")
-    for low, high in ((1, 10), (11, 50), (51, 200), (201, 1000), (1, 1000)):
-        errors = sorted(
-            (abs(said - real), abs(said - real) / real) for said, real in pairs if low <= real <= high
+def spread(errors):
+    if len(errors) < 5:
+        return "–"
+    return " / ".join(
+        f"{one:.2%}" if one < 0.01 else f"{one:.0%}" if one > 0.05 else f"{one:.1%}"
+        for one in (median(errors), quantiles(errors, n=10)[8])
+    )
+
+
+def gauge_errors(snapshot):
+    summaries = [one.seq for one in snapshot.moments if one.kind == "summary"]
+    for last, row in pairwise(one for one in snapshot.attempts if one.reading):
+        error = abs(row.gauge.tokens - row.prompt)
+        yield "The gauge, against the next prompt", error / row.prompt
+        if any(last.gauge.seq < seq <= row.gauge.seq for seq in summaries):
+            yield "The same, just after a compaction", error / row.prompt
+        elif row.turn == last.turn and (added := row.growth - last.usage.output_tokens) >= 1000:
+            yield "An addition of 1,000 tokens or more, before it is counted", error / added
+
+
+def forecasts(snapshot, left):
+    """What is forecast of reaching the size that the window really had that many steps later."""
+    rows = [one for one in snapshot.attempts if one.kind == "reply"]
+    cuts = {one.step for one in snapshot.moments if one.trigger}
+    for at in range(len(rows) - left):
+        if cuts.isdisjoint(range(at, at + left + 1)):
+            ahead = forecast(rows[: at + 1], rows[at].gauge.tokens, rows[at + left].gauge.tokens)
+            yield from [ahead.steps] if ahead else []
+
+
+def ledger_error(path):
+    ledger = json.loads(path.read_text())
+    last = next(one for one in reversed(open_log(path.parent / ledger["mainLog"]).attempts) if one.reading)
+    return abs(last.gauge.composition.message_tokens / ledger["lastMainSizes"]["messages"]["tokens"] - 1)
+
+
+def main(shared):
+    errors, steps = defaultdict(list), defaultdict(list)
+    for agent in AGENTS:
+        sessions = [open_log(path) for path in sorted((shared / "field" / agent).iterdir())]
+        found = defaultdict(list)
+        for name, error in (pair for one in sessions for pair in gauge_errors(one)):
+            found[name].append(error)
+        for name in sorted(found, key=lambda name: name.replace("An", "Z")):
+            errors[name].append(spread(found[name]))
+        ledgers = (shared / "logs" / agent).glob("*/expected.json")
+        errors["`messages`, against a scripted server's ledger"].append(
+            spread(list(map(ledger_error, ledgers)))
         )
-        steps, shares = (sorted(column) for column in zip(*errors, strict=True))
-        cells = [
-            f"{pick(steps):.0f} ({pick(shares):.0%})"
-            for pick in (median, lambda one: one[len(one) * 9 // 10])
-        ]
-        name = "any" if (low, high) == (1, 1000) else f"{low} to {high}"
-        print(f"| {name} | {len(errors):,} | {' | '.join(cells)} |")
+        for left in (10, 30, 100):
+            cuts = quantiles([said for one in sessions for said in forecasts(one, left)], n=10)
+            steps[left].append(f"{cuts[4]:.0f} ({cuts[0]:.0f} to {cuts[8]:.0f})")
+    table("Error, median / 90th percentile", errors)
+    table("Steps really left", steps)
 
 
-against_the_ledger("claude-code")
-against_the_ledger("codex")
-back_test()
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -17,6 +17,7 @@ from tests.support import claude_code
 from tests.support.app import app_for, drive, pressing, settled, shows, text_of, until
 from tests.support.dsh import DshLog, call, text, tool, usage
 from tests.support.family import dsh_family
+from tests.support.provider import Script
 from tui.app import Ctxtop
 from tui.live import changes
 from tui.live.setup import Setup
@@ -404,3 +405,18 @@ def test_events_are_filtered_by_their_words_and_the_row_outlasts_the_filter(tmp_
         assert "SERVER" in next(row for row in text_of(pilot.app).splitlines() if row.startswith("▌"))
 
     drive(app_for(log.write(tmp_path / "log"), log.time), script)
+
+
+def test_e_switches_between_true_sizes_and_the_fixed_estimate(tmp_path):
+    script = Script("dsh", ratio=1.5)
+    script.ask("go")
+    size = script.call("word" * 9992)
+    script.answer()
+
+    async def press(pilot):
+        await pressing("2")(pilot)
+        assert f" {size:,} " in text_of(pilot.app)
+        await pilot.press("e")
+        assert "~10,000 " in text_of(pilot.app) and "counts 1.5×" in text_of(pilot.app)
+
+    drive(app_for(script.log.write(tmp_path / "log"), script.log.time), press)

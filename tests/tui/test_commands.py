@@ -312,10 +312,10 @@ def test_status_as_claude_codes_status_line(tmp_path):
     assert run("status", input=hook).stdout == "– no context yet\n"
     log.turn(claude_code.usage(49_990))
     log.write(tmp_path / "log")
-    assert run("status", input=hook).stdout == "██░░░░░░░░ 25% 50k\n"
+    assert run("status", input=hook).stdout == "██░░░░░░░░ 25% 50k · 117k to compaction\n"
     log.turn(claude_code.usage(250_000))
     log.write(tmp_path / "log")
-    assert run("status", input=hook).stdout == "250k tokens\n"
+    assert run("status", input=hook).stdout == "███░░░░░░░ 25% 250k · 717k to compaction\n"
 
 
 @pytest.mark.parametrize(
@@ -409,3 +409,48 @@ def test_help_imports_no_agent():
     script = "import sys; from tui.cli.parser import parse; parse([])\n"
     script += "assert not {'msgspec', 'meter_core.agents.dsh'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def undecided(tmp_path, tokens):
+    log = claude_code.ClaudeLog(current=False, model="claude-sonnet-4-6")
+    log.turn(claude_code.usage(tokens - 10))
+    return log.write(tmp_path / "log")
+
+
+def test_an_assumed_window_is_marked_everywhere(tmp_path, home):
+    path = undecided(home / ".claude/projects/p", 160_000).rename(home / ".claude/projects/p/a.jsonl")
+    assert run("status", path).stdout == "████████░░ 80%? 160k · 7k? to compaction (200k assumed)\n"
+    assert run("status", path, "--format", "{window} {compact_at}").stdout == "200k? 167k?\n"
+    assert "80%?" in run("report", path).stdout and "80%?" in run("sessions").stdout
+    assert (report(path)["windowSource"], report(path)["largerWindow"]) == ("assumed", 1_000_000)
+
+
+@pytest.mark.parametrize(("budget", "code"), [(85, 0), (60, 2), (10, 1)])
+def test_a_budget_that_only_the_larger_window_would_pass_is_unknown(tmp_path, budget, code):
+    assert run("check", undecided(tmp_path, 160_000), "--max-occupancy", budget).returncode == code
+
+
+def test_a_window_that_was_ruled_out_later_does_not_count_against_a_budget(tmp_path):
+    log = claude_code.ClaudeLog(current=False, model="claude-sonnet-4-6")
+    for tokens in (150_000, 160_000, 300_000):
+        log.turn(claude_code.usage(tokens))
+    assert run("check", log.write(tmp_path / "log"), "--max-occupancy", 31).returncode == 0
+
+
+def test_before_a_first_reply_the_overhead_is_not_known(tmp_path):
+    log = claude_code.ClaudeLog(current=False)
+    log.user("go")
+    path = log.write(tmp_path / "log")
+    assert run("status", path).stdout.endswith(" tokens · overhead not known yet\n")
+    assert "<1%" not in run("report", path).stdout.split("Contents")[0]
+    assert run("check", path, "--max-occupancy", 50).returncode == 2
+
+
+def test_the_clients_higher_total_is_shown_and_counts_against_a_budget(tmp_path):
+    log = claude_code.ClaudeLog()
+    log.turn(claude_code.usage(990))
+    log.add("cost-state", totalCostUSD=0.15, modelUsage={"any": {"inputTokens": 31_000}})
+    path = log.write(tmp_path / "log")
+    assert "the client's own total has 30,000 more, and comes to $0.15" in run("report", path).stdout
+    assert [run("check", path, "--max-cost", usd).returncode for usd in (0.14, 0.16)] == [1, 0]
+    assert [run("check", path, "--max-billed", tokens).returncode for tokens in (30_999, 31_000)] == [1, 0]

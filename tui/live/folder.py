@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from meter_core import Index, Listing
-from meter_core.session.throttle import Throttle
+from meter_core.sources.throttle import Throttle
 
 from .watcher import Watcher
 

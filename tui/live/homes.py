@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from time import monotonic
 
 from meter_core import Source
-from meter_core.session.throttle import Throttle
+from meter_core.sources.throttle import Throttle
 
 from .session_list import Listed, SessionList
 from .watcher import Watcher

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from meter_core import Identity, Index, Limits, Listing, LogError, Session, Source, Totals
+from meter_core import Gauge, Identity, Index, Limits, Listing, LogError, Session, Source, Totals
 from meter_core.agents.agent import agent_named
 from meter_core.model.tree import walk
 
@@ -18,7 +18,7 @@ class Figures(Struct, frozen=True):
     title: str | None
     model: str | None
     state: str
-    tokens: int
+    gauge: Gauge
     limits: Limits
     billed: Totals
     billed_in_full: bool
@@ -90,14 +90,12 @@ class SessionList:
             member = replace(member, figures=None, error=str(error).removeprefix(f"{source}").lstrip(": "))
         else:
             identity, gauge = snapshot.session, snapshot.gauge
-            title = (
-                agent_named(listing.agent).home.label(source) if identity.delegated else None
-            ) or identity.title
+
             figures = Figures(
-                title,
+                identity.title,
                 snapshot.model,
                 snapshot.activity.state,
-                gauge.tokens,
+                replace(gauge, header=None),  # Its tools would be kept for each of thousands.
                 snapshot.limits(),
                 snapshot.billed.own,
                 snapshot.billed_in_full,

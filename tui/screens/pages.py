@@ -32,7 +32,7 @@ class TextPage(Pager):
     """An item's text, which is read from the log once the page is up."""
 
     def __init__(self, part: Part) -> None:
-        super().__init__(f"~{part.tokens:,} tokens · {part.title}", [[("Reading…", "dim")]])
+        super().__init__(f"{formats.size(part)} tokens · {part.title}", [[("Reading…", "dim")]])
         self._part = part
 
     def on_mount(self) -> None:

@@ -25,7 +25,7 @@ class Tabs:
         self.name = NAMES[0]
         self.cursors = {name: Cursor(follows=name in ("Attempts", "Turns", "Events")) for name in NAMES}
         self.filters = dict.fromkeys(NAMES, "")
-        self._contents = Contents()
+        self._contents = {False: Contents(), True: Contents(fixed=True)}
         self._view = ContentsView()
 
     @property
@@ -36,7 +36,7 @@ class Tabs:
         if self.name == "Contents":
             return contents_table(
                 scene,
-                self._contents,
+                self._contents[scene.fixed],
                 replace(self._view, filter=self.filters[self.name], preview=height // 12),
             )
         if self.name == "Events":

@@ -44,6 +44,13 @@ class WatchScreen(Screen[None]):
         Binding("right_square_bracket", "step_time(1)", "later", show=False, tooltip="one request later"),
         Binding("slash", "filter", "filter", tooltip="filter Contents or Events"),
         Binding("o", "order", "sort", tooltip="sort Contents by size, age or name"),
+        Binding(
+            "e",
+            "estimate",
+            "estimate",
+            show=False,
+            tooltip="switch between true sizes and the fixed estimate",
+        ),
         Binding("c", "child", "child", tooltip="go to the child that wrote last"),
         Binding("p,backspace", "parent", "parent", tooltip="go to the parent"),
         Binding("s", "sessions", "sessions", tooltip="list all sessions"),
@@ -62,6 +69,7 @@ class WatchScreen(Screen[None]):
         self.scene: Scene | None = None
         self._setup = setup
         self._offered = False
+        self._fixed = False
         self._tabs = Tabs()
         self._notified = False
         self._key_state: object = None
@@ -124,7 +132,7 @@ class WatchScreen(Screen[None]):
         if not self.is_current:
             return
         width, height = self.app.size
-        self.scene = scene = self.watched.scene(self.app.no_color)
+        self.scene = scene = self.watched.scene(self.app.no_color, self._fixed)
         inner = max(1, width - 2)
         lines = top_lines(self.selection, self._setup, scene, inner, height)
         if scene and height >= overview.SHORT:
@@ -173,6 +181,10 @@ class WatchScreen(Screen[None]):
                 if event.screen_x <= width_of(tabs[:count]):
                     self.action_pick(name)
                     break
+
+    def action_estimate(self) -> None:
+        self._fixed = not self._fixed
+        self.draw()
 
     def action_order(self) -> None:
         self._tabs.next_order()

@@ -51,7 +51,7 @@ class Watched:
     def toggle_freeze(self) -> None:
         self._frozen = None if self._frozen else (self.reading, self.findings, self._now())
 
-    def scene(self, mono: bool) -> Scene | None:
+    def scene(self, mono: bool, fixed: bool) -> Scene | None:
         reading, findings, now = self._frozen or (self.reading, self.findings, self._now())
         if reading.snapshot is None:
             return None
@@ -67,6 +67,7 @@ class Watched:
             past=self.past,
             frozen=self.frozen,
             stalled=self.trouble is not None,
+            fixed=fixed,
             mono=mono,
             zone=self._setup.zone,
         )

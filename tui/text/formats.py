@@ -5,7 +5,7 @@ from datetime import datetime, tzinfo
 from decimal import Decimal
 from pathlib import Path
 
-from meter_core import Attempt, Cost, Gauge, Index, Totals, Usage
+from meter_core import Attempt, Cost, Gauge, Index, Limits, Part, Totals, Usage
 
 UNKNOWN = "–"
 
@@ -22,11 +22,11 @@ def short(count: int | None) -> str:
     """At most three digits and a unit: 645, 4.9k, 371k, 12.4M."""
     if count is None:
         return UNKNOWN
-    size = abs(count)
-    if size < 1000:
+    amount = abs(count)
+    if amount < 1000:
         return str(count)
-    scale, unit = (10**3, "k") if size < 999_500 else (10**6, "M") if size < 999_500_000 else (10**9, "G")
-    decimals = 1 if size < (9.95 if unit == "k" else 99.95) * scale else 0
+    scale, unit = (10**3, "k") if amount < 999_500 else (10**6, "M") if amount < 999_500_000 else (10**9, "G")
+    decimals = 1 if amount < (9.95 if unit == "k" else 99.95) * scale else 0
     return f"{count / scale:.{decimals}f}".removesuffix(".0") + unit
 
 
@@ -45,9 +45,29 @@ def about(figure: str, sure: bool) -> str:
     return figure if sure or figure == UNKNOWN else "~" + figure
 
 
+def assumed(figure: str, is_assumed: bool) -> str:
+    return figure + "?" if is_assumed and figure != UNKNOWN else figure
+
+
+def size(part: Part, written: Callable[[int], str] = full) -> str:
+    return about(written(part.tokens), part.basis != "estimated")
+
+
+def occupancy(gauge: Gauge, limits: Limits) -> str:
+    """The share of the window. While the overhead is not known, a tiny one says nothing."""
+    share = percent(gauge.tokens, limits.window)
+    if not gauge.whole and share in ("0%", "<1%"):
+        return UNKNOWN
+    return assumed(at_least(share, gauge.whole), limits.window_assumed)
+
+
 def context(gauge: Gauge, written: Callable[[int], str] = full) -> str:
-    """The tokens in the window, with a tilde if they are estimated."""
-    return about(written(gauge.tokens), gauge.measured)
+    """The tokens in the window, marked if they are estimated or leave out what is not logged."""
+    return (
+        about(written(gauge.tokens), gauge.measured)
+        if gauge.whole
+        else at_least(written(gauge.tokens), False)
+    )
 
 
 def roughly(count: int) -> int:
@@ -79,10 +99,10 @@ def duration(ms: float | None) -> str:
 def age(ms: float) -> str:
     """In its one largest unit."""
     seconds = max(0, int(ms // 1000))
-    size, unit = next(
+    length, unit = next(
         one for one in ((86400, "d"), (3600, "h"), (60, "m"), (1, "s")) if max(1, seconds) >= one[0]
     )
-    return f"{seconds // size}{unit}"
+    return f"{seconds // length}{unit}"
 
 
 def clock(time: int | None, zone: tzinfo | None, form: str = "%H:%M:%S") -> str:
@@ -126,8 +146,8 @@ def homes(index: Index) -> str:
 
 def step(attempt: Attempt) -> str:
     """`12.4`, and `12.4 ↻2` for its second try."""
-    if attempt.kind == "summary":
-        return "summary"
+    if attempt.kind != "reply":
+        return attempt.purpose or attempt.kind
     name = ".".join(UNKNOWN if number is None else str(number) for number in (attempt.turn, attempt.step))
     return f"{name} ↻{attempt.attempt}" if attempt.attempt > 1 and attempt.step is not None else name
 

@@ -43,6 +43,8 @@ def _added(attempt: Attempt) -> Line:
         return dotted([(retry, "warn")] if retry else None, [(why, "dim")] if why else None)
     if attempt.kind == "summary":
         return [("▼ summarising the history", "summary")]
+    if attempt.kind == "side":
+        return [(f"a call to {attempt.model}, outside this window", "dim")]
     parts = added_parts(attempt)
     # The model's own last reply is always among them, so it is named only when nothing else is.
     parts = [part for part in parts if part.kind not in _OWN_WORDS] or parts[:1]

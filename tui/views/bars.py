@@ -2,11 +2,11 @@
 
 from itertools import groupby
 
-from meter_core import Gauge, Limits
+from meter_core import Limits
 from meter_core.insights.contents import unlogged_name
 
 from ..text import formats
-from ..text.formats import when
+from ..text.formats import about, when
 from ..text.lines import Line, Piece, first_fitting
 from .scene import Scene
 
@@ -55,36 +55,41 @@ def small_gauge(tokens: int, limits: Limits, width: int) -> Line:
     return [("━" * filled, heat), ("─" * (width - filled), "faint")]
 
 
-def _parts(gauge: Gauge) -> list[tuple[str, str, int | None]]:
+def _parts(scene: Scene) -> list[tuple[str, str, int | None]]:
     """Style, name and tokens. A part that the log lacks is not listed, but counts under "unlogged"."""
-    parts = gauge.breakdown
+    parts = scene.composition
     logged = [("system", "system", parts.system_tokens), ("tools", "tools", parts.tools_tokens)]
     known: list[tuple[str, str, int | None]] = [part for part in logged if part[2] is not None]
-    lacking = [("unlogged", unlogged_name(gauge), parts.unlogged_tokens)] if len(known) < 2 else []
+    lacking = [("unlogged", unlogged_name(scene.gauge), parts.unlogged_tokens)] if len(known) < 2 else []
     return [*known, *lacking, ("messages", "messages", parts.message_tokens)]
 
 
-def breakdown_bar(gauge: Gauge, width: int, mono: bool) -> Line:
-    parts = [(style, tokens) for style, _, tokens in _parts(gauge) if tokens]
+def breakdown_bar(scene: Scene, width: int) -> Line:
+    parts = [(style, tokens) for style, _, tokens in _parts(scene) if tokens]
     if not parts:
         return [("╌" * width, "faint")]
     total = sum(tokens for _, tokens in parts)
     cells = [max(1, round(width * tokens / total)) for _, tokens in parts]
     cells[cells.index(max(cells))] += width - sum(cells)
     return [
-        ((_PATTERNS[style] if mono else "▄") * size, style)
+        ((_PATTERNS[style] if scene.mono else "▄") * size, style)
         for (style, _), size in zip(parts, cells, strict=True)
     ]
 
 
-def legend(gauge: Gauge, width: int, mono: bool) -> Line:
+def legend(scene: Scene, width: int) -> Line:
     def spelled(gap: str, brief: bool) -> Line:
         line: Line = []
-        for style, name, tokens in _parts(gauge):
+        for style, name, tokens in _parts(scene):
             if brief:
                 name = {"system": "sys", "messages": "msgs", "unlogged": "unlogged"}.get(style, name)
-            size = formats.UNKNOWN if tokens is None else "~" + formats.short(tokens)
-            swatch = (gap if line else "") + (_PATTERNS[style] if mono else "■")
+            counted = (
+                scene.gauge.measured
+                and not scene.fixed
+                and (style == "messages" or scene.composition.unlogged_tokens is None)
+            )
+            size = about(formats.short(tokens), counted)
+            swatch = (gap if line else "") + (_PATTERNS[style] if scene.mono else "■")
             line += [(swatch, style), (f"{when(len(gap) > 1, ' ')}{name} ", "dim"), (size, "")]
         return line
 

@@ -11,7 +11,7 @@ from msgspec import Struct
 from meter_core import Carried, Contents, Group, Part
 
 from ..text import formats
-from ..text.formats import when
+from ..text.formats import about, when
 from ..text.lines import Line
 from ..text.table import Cell, Column, Table
 from .scene import Scene
@@ -102,7 +102,9 @@ def contents_table(scene: Scene, contents: Contents, view: ContentsView) -> Tabl
         ]
 
     def size(entry: Entry) -> Cell:
-        return "~" + formats.full(entry.tokens), "" if isinstance(entry, Part) else "bold"
+        if isinstance(entry, Part):
+            return formats.size(entry)
+        return about(formats.full(entry.tokens), entry.group.estimated * 10 < entry.group.tokens), "bold"
 
     def bar(entry: Entry) -> Cell:
         kind = entry.kind if isinstance(entry, Part) else entry.group.kind
@@ -121,7 +123,7 @@ def contents_table(scene: Scene, contents: Contents, view: ContentsView) -> Tabl
     notes: list[Line] = []
     if repeats := contents.repeats():
         listed = ", ".join(
-            f"{count}× {label} (~{formats.short(tokens)})" for label, count, tokens in repeats[:4]
+            f"{count}× {label} ({formats.short(tokens)})" for label, count, tokens in repeats[:4]
         )
         notes.append([("repeated: ", "warn"), (listed, "dim")])
     empty = f"Nothing matches “{view.filter}”." if view.filter else "The window is empty."

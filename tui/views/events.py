@@ -3,7 +3,7 @@
 from meter_core import Attempt, Moment, Snapshot, round_of
 
 from ..text import formats
-from ..text.formats import at_least, short
+from ..text.formats import about, at_least, short
 from ..text.lines import Line, Piece, dotted
 from ..text.table import Column, Table
 from .scene import Scene
@@ -33,10 +33,10 @@ def describe(moment: Moment, snapshot: Snapshot) -> Line:
         bought = round_of(moment, snapshot)
         steps = at_least(formats.plural(bought.steps_gained, "step"), not bought.ongoing)
         return dotted(
-            [("freed ", "dim"), (short(bought.freed), "")],
+            [("freed ", "dim"), (about(short(bought.freed), moment.measured), "")],
             [("rebilled ", "dim"), (short(bought.billed_again), "")],
             [("gained ", "dim"), (steps, "")],
-            [(f"{moment.trigger} at {short(moment.before)}", "dim")],
+            [(f"{moment.trigger} at {short(moment.gauge)}", "dim")],
         )
     attempt: Attempt | None = (
         snapshot.attempts[moment.attempt] if moment.kind in ("miss", "failure") else None
@@ -74,14 +74,14 @@ def events_table(scene: Scene, wanted: str = "") -> Table[Moment]:
         ),
         Column("seq", 7, lambda moment: (str(moment.seq), "dim"), 6),
     ]
+    # A round's own row says what it billed again.
+    moments = [one for one in snapshot.moments if one.cause not in ("prune", "summary")]
     if not wanted:
-        return Table(
-            columns, snapshot.moments, "No compaction, retry, change or cache miss yet.", faint=_inherited
-        )
+        return Table(columns, moments, "No compaction, retry, change or cache miss yet.", faint=_inherited)
     wanted = wanted.casefold()
     # A kind's name picks that kind alone, although misses name it too.
-    found = [one for one in snapshot.moments if wanted in one.kind]
-    found = found or [one for one in snapshot.moments if wanted in _words(one, snapshot).casefold()]
+    found = [one for one in moments if wanted in one.kind]
+    found = found or [one for one in moments if wanted in _words(one, snapshot).casefold()]
     return Table(columns, found, f"Nothing matches “{wanted}”.", faint=_inherited)
 
 

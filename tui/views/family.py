@@ -1,5 +1,7 @@
 """The Family tab: a session's descendants, and how their bill and its own add up."""
 
+from decimal import Decimal
+
 from meter_core import Child, Source
 
 from ..text import formats
@@ -23,20 +25,32 @@ def reconciliation(scene: Scene) -> list[Line]:
             f"{snapshot.session.agent}'s own total" if snapshot.rules.own_meter else "replies in this log",
         ),
         ("+", billed.summaries.total, "summary calls"),
-        *([("+", dropped, "attempts that total leaves out")] if dropped else []),
+        *([("+", dropped, "other calls that it leaves out")] if dropped else []),
         ("−", billed.inherited.total, "inherited history"),
         ("+", children, "children"),
         (
-            "=" if snapshot.billed_in_full and scene.relatives.billed_in_full else "≥",
+            "=" if scene.relatives.in_full(snapshot) else "≥",
             billed.own.total + children,
             "billed in all",
         ),
     ]
     width = max(len(full(tokens)) for _, tokens, _ in terms)
-    return [
+    lines: list[Line] = [
         [(f"{sign} ", "dim"), (f"{tokens:>{width},}", when(sign in "=≥", "bold")), (f"  {name}", "dim")]
         for sign, tokens, name in terms
     ]
+    if missing := scene.relatives.missing(snapshot):
+        lines.append([(f"  {formats.plural(missing, 'child', 'children')} cannot be found", "warn")])
+    if billed.start_missing:
+        lines.append([("  the log's start is missing", "warn")])
+    if billed.client and (beyond := scene.relatives.beyond_the_logs(snapshot)):
+        usd = (
+            ""
+            if billed.client.usd is None
+            else f", and comes to {formats.dollars(Decimal(billed.client.usd))}"
+        )
+        lines.append([(f"  the client's own total has {beyond:,} more{usd}", "warn")])
+    return lines
 
 
 def family_table(scene: Scene) -> Table[Child]:
@@ -58,15 +72,13 @@ def family_table(scene: Scene) -> Table[Child]:
         return small_gauge(child.snapshot.gauge.tokens, limits, 10)
 
     def share(child: Child) -> str:
-        return formats.percent(
-            child.snapshot.gauge.tokens, child.snapshot.limits(catalogue=scene.catalogue).window
-        )
+        return formats.occupancy(child.snapshot.gauge, child.snapshot.limits(catalogue=scene.catalogue))
 
     columns: list[Column[Child]] = [
         Column("session", 14, name, right=False, stretch=True, wish=30),
         Column("state", 9, state, 3, right=False),
         Column("context", 10, bar, 4, right=False),
-        Column("", 4, share, 1),
+        Column("", 5, share, 1),
         Column("tokens", 9, lambda child: formats.context(child.snapshot.gauge), 2),
         Column(
             "billed",

@@ -3,7 +3,7 @@
 from meter_core import estimate_ratio, forecast
 
 from ..text import formats
-from ..text.formats import at_least, short, when
+from ..text.formats import assumed, at_least, short, when
 from ..text.lines import Line, apart, dotted, first_fitting, fit, width_of
 from . import bars
 from .scene import Scene
@@ -20,7 +20,7 @@ def summary(scene: Scene, width: int, height: int) -> list[Line]:
     if height >= 12:
         lines.append(_compaction(scene, width))
     if height >= 8:
-        lines.append(bars.breakdown_bar(gauge, width, scene.mono))
+        lines.append(bars.breakdown_bar(scene, width))
     if height >= 10:
         lines.append(_legend(scene, width))
     if height >= TALL:
@@ -83,6 +83,8 @@ def _context(scene: Scene, width: int) -> Line:
     heat = formats.heat(gauge.tokens, limits.ceiling)
     tokens = (formats.context(gauge), "bold")
     basis: Line = [("measured" if gauge.measured else "estimated", "dim")]
+    if not gauge.whole:
+        basis = [("overhead not known yet", "dim")]
     if scene.snapshot.problem_count:
         basis = [("⚠ may be off", "warn")]
     label: Line = [("Context ", "dim")]
@@ -90,10 +92,10 @@ def _context(scene: Scene, width: int) -> Line:
         count = [tokens, (" tokens", "dim")]
         brief = count
     else:
-        share = (formats.percent(gauge.tokens, limits.window) + "  ", f"bold {heat}")
-        count = [share, tokens, (f" of {limits.window:,}", "dim")]
-        brief = [share, tokens, (f" of {short(limits.window)}", "dim")]
-    source: Line = [("window from the catalogue", "dim")] if limits.window_source == "catalogue" else []
+        share = (formats.occupancy(gauge, limits) + "  ", f"bold {heat}")
+        count = [share, tokens, (f" of {assumed(formats.full(limits.window), limits.window_assumed)}", "dim")]
+        brief = [share, tokens, (f" of {assumed(short(limits.window), limits.window_assumed)}", "dim")]
+    source: Line = [("window assumed", "dim")] if limits.window_assumed else []
     last = gauge.last_prompt
     differs = (
         last is not None and not last / 1.1 <= gauge.tokens <= last * 1.1 and abs(last - gauge.tokens) > 2000
@@ -124,7 +126,7 @@ def _compaction(scene: Scene, width: int) -> Line:
     heat = formats.heat(tokens, mark)
     style = "" if heat == "good" else heat
     origin = (f" ({'--compact-at' if source == 'option' else source})", "dim")
-    at: Line = [("compacts at ", "dim"), (short(mark), "")]
+    at: Line = [("compacts at ", "dim"), (assumed(short(mark), limits.mark_assumed), "")]
     left = [(when(style, "▲ ") + (f"{short(mark - tokens)} left" if tokens < mark else "due now"), style)]
     attempts = scene.snapshot.attempts
     recent = attempts if scene.past is None else attempts[max(0, scene.past - 256) : scene.past + 1]
@@ -147,10 +149,14 @@ def _compaction(scene: Scene, width: int) -> Line:
 
 
 def _legend(scene: Scene, width: int) -> Line:
-    legend = bars.legend(scene.gauge, width, scene.mono)
-    ratio = estimate_ratio(scene.snapshot.attempts) if scene.past is None else None
+    legend = bars.legend(scene, width)
+    ratio = estimate_ratio(scene.snapshot.attempts) if scene.fixed and scene.past is None else None
     if ratio is None or 1 / OFF_BY < ratio < OFF_BY:
-        return legend
+        return (
+            first_fitting(width, dotted(legend, [("fixed estimate", "warn")]), legend)
+            if scene.fixed
+            else legend
+        )
     notes: list[Line] = [
         [(f"{words}{ratio:.1f}×{more}", "warn")]
         for words, more in (
@@ -183,17 +189,16 @@ def _children(scene: Scene, width: int) -> list[Line]:
     children = scene.relatives.children
     if not children:
         return []
-    billed = at_least(short(scene.relatives.billed(scene.snapshot).total), scene.relatives.billed_in_full)
+    billed = at_least(
+        short(scene.relatives.billed(scene.snapshot).total), scene.relatives.in_full(scene.snapshot)
+    )
     line = dotted(
         [(formats.plural(len(children), "child", "children"), "")], [("billed ", "dim"), (billed, "")]
     )
     for child in children:
         if child.snapshot.activity.state != "idle":
-            tokens, window = (
-                child.snapshot.gauge.tokens,
-                child.snapshot.limits(catalogue=scene.catalogue).window,
-            )
-            share = formats.percent(tokens, window) if window else short(tokens)
+            gauge, limits = child.snapshot.gauge, child.snapshot.limits(catalogue=scene.catalogue)
+            share = formats.occupancy(gauge, limits) if limits.window else short(gauge.tokens)
             line += [("   ● ", "good"), ((child.title or "untitled")[:24], ""), (f" {share}", "dim")]
     return [fit(line, width)]
 

@@ -4,7 +4,7 @@ from datetime import tzinfo
 
 from msgspec import Struct
 
-from meter_core import Attempt, Cost, Gauge, Limits, Relatives, Snapshot, Till
+from meter_core import Attempt, ContextBreakdown, Cost, Gauge, Limits, Relatives, Snapshot, Till
 
 
 class Scene(Struct, frozen=True):
@@ -18,6 +18,7 @@ class Scene(Struct, frozen=True):
     cut_short: bool = False  # The snapshot itself is of the past.
     frozen: bool = False
     stalled: bool = False  # The log cannot be read now, so the figures may be old.
+    fixed: bool = False  # Sizes are the fixed estimate.
     mono: bool = False
     zone: tzinfo | None = None
 
@@ -29,6 +30,10 @@ class Scene(Struct, frozen=True):
     @property
     def gauge(self) -> Gauge:
         return self.then.gauge if self.then else self.snapshot.gauge
+
+    @property
+    def composition(self) -> ContextBreakdown:
+        return self.gauge.breakdown if self.fixed else self.gauge.composition
 
     @property
     def limits(self) -> Limits:

@@ -36,14 +36,17 @@ def sessions_table(members: Sequence[Listed], now: int, with_id: bool = False) -
         return (f"● {formats.age(ago)}", "good") if busy else (formats.age(ago), "dim")
 
     def bar(member: Listed) -> Cell:
-        return small_gauge(member.figures.tokens, member.figures.limits, 8) if member.figures else ""
+        return small_gauge(member.figures.gauge.tokens, member.figures.limits, 8) if member.figures else ""
 
     def share(member: Listed) -> Cell:
         figures = member.figures
         if figures is None:
             return UNKNOWN, "faint"
-        window = figures.limits.window
-        return formats.percent(figures.tokens, window) if window else short(figures.tokens)
+        return (
+            formats.occupancy(figures.gauge, figures.limits)
+            if figures.limits.window
+            else short(figures.gauge.tokens)
+        )
 
     def billed(member: Listed) -> Cell:
         figures = member.figures
@@ -64,7 +67,7 @@ def sessions_table(members: Sequence[Listed], now: int, with_id: bool = False) -
         Column("folder", 14, folder, 3, right=False),
         Column("model", 15, lambda m: ((m.figures and m.figures.model) or UNKNOWN, "dim"), 5, right=False),
         Column("context", 8, bar, 2, right=False),
-        Column("", 4, share),
+        Column("", 5, share),
         Column("billed", 6, billed, 4),
         Column("last", 5, active, 1),
     ]

@@ -6,6 +6,7 @@ from pathlib import Path
 from ...model.identity import Source
 from ...sources.json import loose
 from ..home import Home, Layout, Listing, Segment, entries, utf16_units
+from .twins import forked, replayed
 
 LONGEST_NAME = 200  # A longer one is cut here and gets a hash.
 
@@ -35,12 +36,16 @@ class ClaudeCodeHome(Home):
     def layout(self, source: Source) -> Layout:
         folder = _session_folder(source)
         side = Source(str(folder / "subagents" / "model-calls" / "calls.jsonl.record"))
-        return Layout((Segment(source),), side=None if folder in Path(source.path).parents else side)
+        if folder in Path(source.path).parents:
+            return Layout((Segment(source, copies=replayed(source, f"{folder}.jsonl")),))
+        return Layout((Segment(source, copies=forked(source)),), side=side)
 
     def log_in(self, folder: Path) -> Source | None:
         return Source(f"{folder}.jsonl") if Path(f"{folder}.jsonl").is_file() else None
 
-    def label(self, source: Source) -> str | None:
+    def title(self, source: Source) -> str | None:
+        if not Path(source.path).name.startswith("agent-"):
+            return None
         try:
             with Path(source.path).with_suffix(".meta.json").open("rb") as file:
                 return str(loose(file.read(1 << 16)).get("description") or "") or None

@@ -4,13 +4,19 @@ import re
 from typing import Any
 
 from ...model.items import LABEL, PartKind
-from ...tokens.estimate import OVERHEAD, block_tokens, call_tokens, text_tokens, to_json
-from ...tokens.parts import IMAGE_TOKENS, Parts
+from ...tokens.estimate import OVERHEAD, block_tokens, text_tokens, to_json
+from ...tokens.images import UNSEEN_IMAGE, ImageRule, image_tokens
+from ...tokens.parts import SUMMARY, Parts
 from ..calls import Calls
+from .attachments import likely_text
 from .records import Record
 
 Content = str | list[dict[str, Any]]
 _CLIENT_TAG = re.compile(r"\s*<((?:local-)?command|system-reminder|task-notification|bash|ide)[-_\w]*>")
+_COMMAND = re.compile(r"<command-(name|args)>([^<]{0,200})")
+_IMAGES = ImageRule(750, longest_edge=1568, most_tokens=1600)
+_SHARP_IMAGES = ImageRule(750, longest_edge=2576, most_tokens=4784)  # From Opus 4.7 on.
+_SHARP = re.compile(r"claude-[a-z]+-(4[-.][7-9]|[5-9])")
 
 
 def blocks_of(content: Content) -> list[dict[str, Any]]:
@@ -23,73 +29,97 @@ def client_tag(text: str) -> str | None:
     return found[1] if found else None
 
 
+def typed_command(text: str) -> str:
+    """A slash command as the user typed it."""
+    found = dict(_COMMAND.findall(text, 0, 2000))
+    return f"{found.get('name', '')} {found.get('args', '')}".strip() or text
+
+
 class Messages:
     def __init__(self, calls: Calls) -> None:
+        self.model = ""
         self._calls = calls
 
     def add_reply(self, content: Content, parts: Parts) -> None:
         for block in blocks_of(content):
             kind = block["type"]
             if kind == "text":
-                parts.add("reply", "", block["text"][:LABEL], text_tokens(block["text"]), block["text"])
+                text = block["text"]
+                parts.add("reply", "", text[:LABEL], text_tokens(text), text)
             elif kind in ("thinking", "redacted_thinking"):
                 text = block.get("thinking", "")
-                parts.add("reasoning", "", text[:LABEL] or "(encrypted)", text_tokens(text), text)
-            elif "input" in block and "name" in block:
-                name, arguments = block["name"], block["input"]
-                tokens = call_tokens(name, to_json(arguments))
-                call = self._calls.made(
-                    block.get("id"), name, arguments if isinstance(arguments, dict) else {}
+                parts.add(
+                    "reasoning", "", text[:LABEL] or "(encrypted)", text_tokens(text), text, hidden=not text
                 )
-                parts.add("call", name, call.label, tokens, arguments)
+            elif "input" in block and "name" in block:
+                fields = block["input"]
+                self._calls.add_call(
+                    parts,
+                    block.get("id"),
+                    block["name"],
+                    to_json(fields),
+                    fields if isinstance(fields, dict) else {},
+                )
             else:
-                self._add_input(block, parts, "reply", "")
+                self._add_block(block, parts, "reply", "")
 
     def add_input(self, record: Record, content: Content, parts: Parts) -> None:
         for block in blocks_of(content):
             if record.is_compact_summary:
-                parts.add("summary", "", "summary of earlier history", _tokens(block), block.get("text", ""))
-            elif block["type"] == "text" and (name := client_tag(block["text"]) or record.is_meta):
-                self._add_input(block, parts, "injected", "client" if name is True else str(name))
+                tokens, text, _, _ = self._sized([block])
+                parts.add("summary", "", SUMMARY, tokens, text)
+            elif block["type"] != "text":
+                self._add_block(block, parts, "user", "")
+            elif (tag := client_tag(text := block["text"])) == "command":
+                parts.add("user", "", typed_command(text)[:LABEL], text_tokens(text), text)
+            elif tag or record.is_meta:
+                self._add_block(block, parts, "injected", tag or "client")
             else:
-                self._add_input(block, parts, "user", "")
+                self._add_block(block, parts, "user", "")
 
     def add_attachment(self, record: Record, parts: Parts) -> None:
-        """Old versions do not log the text that was sent, but log the content it was made from."""
         assert record.attachment is not None
         if record.rendered is not None:
             blocks = [block for one in record.rendered for block in blocks_of(one.content)]
         else:
-            blocks = blocks_of(text) if (text := _innermost(record.attachment.content)) else []
+            blocks = blocks_of(text) if (text := likely_text(record.attachment)) else []
         if blocks:
+            tokens, text, visual, hidden = self._sized(blocks)
             name = record.attachment.type[:LABEL]
-            parts.add("injected", name, name.replace("_", " "), sum(map(_tokens, blocks)), _readable(blocks))
+            parts.add("injected", name, name.replace("_", " "), tokens, text, None, visual, hidden)
 
-    def _add_input(self, block: dict[str, Any], parts: Parts, kind: PartKind, name: str) -> None:
+    def _add_block(self, block: dict[str, Any], parts: Parts, kind: PartKind, name: str) -> None:
         if "tool_use_id" in block:
-            call = self._calls.answered(block["tool_use_id"])
             content = block.get("content") or []
-            inner = [content] if isinstance(content, dict) else blocks_of(content)
-            parts.add("result", call.name, call.label, OVERHEAD + sum(map(_tokens, inner)), _readable(inner))
-        elif block["type"] in ("image", "document"):
-            parts.add("attachment", "", block["type"], IMAGE_TOKENS, _readable([block]))
+            tokens, text, visual, hidden = self._sized(
+                [content] if isinstance(content, dict) else blocks_of(content)
+            )
+            self._calls.add_result(parts, block["tool_use_id"], OVERHEAD + tokens, text, visual, hidden)
+            return
+        tokens, text, visual, hidden = self._sized([block])
+        if block["type"] in ("image", "document"):
+            parts.add("attachment", "", block["type"], tokens, text, None, visual, hidden)
         else:
-            parts.add(kind, name, str(block.get("text") or block["type"])[:LABEL], _tokens(block), [block])
+            parts.add(
+                kind, name, str(block.get("text") or block["type"])[:LABEL], tokens, text, None, 0, hidden
+            )
 
-
-def _tokens(block: dict[str, Any]) -> int:
-    if block["type"] in ("image", "document"):
-        return IMAGE_TOKENS
-    return OVERHEAD if "encrypted_content" in block else block_tokens(block)
-
-
-def _readable(blocks: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [{"text": f"({b['type']})"} if b["type"] in ("image", "document") else b for b in blocks]
-
-
-def _innermost(content: object) -> str:
-    if isinstance(content, dict):
-        return _innermost(content.get("file") or content.get("content"))
-    if isinstance(content, list):
-        return "\n".join(map(_innermost, content))
-    return content if isinstance(content, str) else ""
+    def _sized(self, blocks: list[dict[str, Any]]) -> tuple[int, str, int, bool]:
+        """Their estimate, their text, the tokens that are for images, and whether any hides its size."""
+        tokens, texts, visual, hidden = 0, [], 0, False
+        for block in blocks:
+            kind = block["type"]
+            if kind == "text":
+                tokens += text_tokens(block["text"])
+                texts.append(block["text"])
+                continue
+            hidden = True
+            if kind == "image":
+                rule = _SHARP_IMAGES if _SHARP.search(self.model) else _IMAGES
+                visual += image_tokens((block.get("source") or {}).get("data"), rule)
+            elif kind == "document":
+                tokens += UNSEEN_IMAGE
+            else:
+                tokens += OVERHEAD if "encrypted_content" in block else block_tokens(block)
+            texts.append(f"({kind})" if kind in ("image", "document") else to_json(block))
+        return tokens + visual, "\n".join(texts), visual, hidden

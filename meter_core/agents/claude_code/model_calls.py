@@ -15,6 +15,7 @@ class ModelCalls:
     def __init__(self) -> None:
         self._events: deque[tuple[int, ev.Event]] = deque()
         self._sent: tuple[int | None, str | None] = (None, None)  # The time and model of the last call.
+        self._other_model: str | None = None
         self._logged = -1  # The time of the log's latest record.
         self._ahead = 0  # The time of a call that was placed before the log had got that far.
         self.out_of_order = False
@@ -28,6 +29,8 @@ class ModelCalls:
         if about.sent and is_summary:
             self._sent = (time, about.sent.model)
             self._queue(time, ev.SummaryStarted(sent=time))
+        elif about.sent:
+            self._other_model = about.sent.model
         if about.came:
             usage = about.came.usage.read() if about.came.usage else None
             if is_summary:
@@ -37,7 +40,16 @@ class ModelCalls:
                     ev.SummarySettled("ok" if usage else "error", usage, model=model, ended=time),
                 )
             elif usage:
-                self._queue(time, ev.Delegated(record.uuid or str(time), usage))
+                self._queue(
+                    time,
+                    ev.SideCall(
+                        record.uuid or time,
+                        str(about.source),
+                        usage,
+                        about.came.model or self._other_model,
+                        delegated=True,
+                    ),
+                )
 
     def until(self, time: int) -> list[ev.Event]:
         """What goes before a record of the log with this time."""

@@ -22,13 +22,13 @@ from ...tokens.parts import carried_over
 from ..numbering import Numbering
 from ..reader import Reader, epoch_ms
 from .chain import Chain
+from .clues import WindowClues
 from .copies import Copies
-from .messages import Messages, blocks_of, client_tag
+from .messages import Messages, blocks_of, client_tag, typed_command
 from .model_calls import ModelCalls
-from .records import BARE, RECORD, Compaction, Message, Params, Record
+from .records import BARE, RECORD, Compaction, Message, Params, Record, ToolResult
 from .requests import Requests, Sent
-from .responses import failure_in, inline_child, settled_by
-from .window import WindowClues
+from .responses import advice_in, cache_life, client_total, failure_in, inline_child, settled_by
 
 Events = list[ev.Event]
 _TURN_ENDS = {"end_turn": "completed", "stop_sequence": "completed", "refusal": "blocked"}
@@ -60,6 +60,10 @@ class ClaudeCodeReader(Reader):
         self._time: int | None = None
         self._input_time: int | None = None
         self._reply_time = 0
+        self._has_answered = False  # The last thing in the turn is a reply that calls no tool.
+        self._command: str | None = None  # The last one typed, which is the title if it starts the work.
+        self._cache_ms: int | None = None
+        self._version: str | None = None
 
     def read(self, line: bytes, index: int) -> ev.Entry:
         try:
@@ -81,6 +85,10 @@ class ClaudeCodeReader(Reader):
             return ev.Entry(index, record.type, self._time, inline_child(record))
         self._size(record)  # This is what bad content fails in, so it comes before any change.
         events = self._identity(record) if self._sidechain is None and record.uuid else []
+        if record.version != self._version and record.version:
+            self._version = record.version
+            self._clues.written_by(record.version)
+            events += [self._clues.limits()] if self._header else []
         if self._time is not None and record.type in _TIMED:
             if calls := self._model_calls.until(self._time):
                 events += self._placed(calls)
@@ -99,7 +107,7 @@ class ClaudeCodeReader(Reader):
         return ev.Entry(0, "model_call", None, events, count=0) if events else None
 
     def _placed(self, calls: Events) -> Events:
-        if all(isinstance(call, ev.Delegated) for call in calls):
+        if all(isinstance(call, ev.SideCall) for call in calls):
             return calls
         self._summary_logged = any(isinstance(call, ev.SummarySettled) for call in calls)
         self._refused |= bool(self._requests)  # The request was too long, though the log does not say so.
@@ -112,6 +120,7 @@ class ClaudeCodeReader(Reader):
         if record.type == "assistant" and record.message:
             parts.spare = 0 if record.message.id in self._responses else OVERHEAD
             self.calls.cwd = self.calls.cwd or record.cwd
+            self._messages.model = record.message.model or ""
             self._messages.add_reply(record.message.content, parts)
         elif record.type == "user" and record.message:
             self._messages.add_input(record, record.message.content, parts)
@@ -125,9 +134,16 @@ class ClaudeCodeReader(Reader):
     def _identity(self, record: Record) -> Events:
         self._sidechain, self.calls.cwd = record.is_sidechain, record.cwd
         if record.is_sidechain and record.agent_id:
-            return [ev.Identified(Identity(self.agent, record.agent_id, record.cwd, record.session_id, True))]
-        parent = (record.forked_from or {}).get("sessionId")
-        return [ev.Identified(Identity(self.agent, record.session_id, record.cwd, parent and str(parent)))]
+            identity = Identity(self.agent, record.agent_id, record.cwd, record.session_id, delegated=True)
+        else:
+            parent = (record.forked_from or {}).get("sessionId")
+            identity = Identity(self.agent, record.session_id, record.cwd, parent and str(parent))
+        cut = (
+            isinstance(record.parent_uuid, str)
+            and record.parent_uuid not in self._chain
+            and not identity.delegated
+        )
+        return [ev.Identified(identity), ev.StartMissing()] if cut else [ev.Identified(identity)]
 
     def _title(self, title: str | None, rank: int) -> Events:
         if not title or rank < self._title_rank:
@@ -152,7 +168,9 @@ class ClaudeCodeReader(Reader):
             self._chain.summarised(record.uuid, self._seq)
             return events + self._node()
         if any("tool_use_id" in block for block in blocks):
-            return self._node()
+            self._has_answered = False
+            child = result.agent_id if isinstance(result := record.tool_use_result, ToolResult) else None
+            return [*self._node(), ev.Spawned(child)] if isinstance(child, str) else self._node()
         text = next((block["text"] for block in reversed(blocks) if block["type"] == "text"), "")
         tag = client_tag(text)
         if text.startswith("[Request interrupted by user"):
@@ -163,13 +181,21 @@ class ClaudeCodeReader(Reader):
             clue = [self._clues.limits()] if self._clues.read_output(text) else []
             events = self._branch(record)
             self._chain.add(record.uuid, self._seq, is_prompt=tag == "command")
+            if tag == "command":
+                self._command = typed_command(text)
+                events += self._end_answered_turn()
             return [*events, *self._node(), *clue]
         events = self._branch(record, is_prompt=True)
         self._chain.add(record.uuid, self._seq, is_prompt=True)
         self._requests.forget()
         self._copies.prompted(text, self._time)
-        title = self._title(text[:LABEL], 1) if not self._title_rank else []
-        return [*events, *title, *self._numbering.start_turn(), *self._node()]
+        if not self._title_rank and tag is None:
+            events += self._title(text[:LABEL], 1)
+        return [*events, *self._end_answered_turn(), *self._numbering.start_turn(), *self._node()]
+
+    def _end_answered_turn(self) -> Events:
+        """Old versions often log no reason for a reply's end, so only what follows ends its turn."""
+        return self._numbering.end_turn("completed", self._reply_time or None) if self._has_answered else []
 
     def _attachment(self, record: Record) -> Events:
         events = [*self._branch(record), *self._node()]
@@ -219,14 +245,22 @@ class ClaudeCodeReader(Reader):
         self._reply_time = self._time or 0
         settled = settled_by(message, reply, key)
         events: Events = [settled]
+        self._has_answered = (is_new or self._has_answered) and not any(
+            part.kind == "call" for part in self.gathered.parts
+        )
         if is_new:
+            settled.cache_ms = self._cache_ms = cache_life(record, settled.usage, self._cache_ms)
             events = self._model(message.model) + self._requests.answering(
                 record.request_ref, self._input_time
             )
+            if not self._title_rank and self._command:
+                events += self._title(self._command[:LABEL], 1)
             events += self._numbering.settle(settled)
             if self._copies.includes(record, self._time):
                 events.append(ev.Copied(more=False))
         events += self._node()
+        if message.usage and message.usage.iterations:
+            events += advice_in(message, key)
         reason = (
             "max-tokens" if settled.outcome == "max-tokens" else _TURN_ENDS.get(message.stop_reason or "")
         )
@@ -262,7 +296,9 @@ class ClaudeCodeReader(Reader):
         if record.subtype == "compact_boundary":
             return self._boundary(record.compact_metadata or Compaction())
         events = self._branch(record)
-        if record.subtype == "turn_duration":
+        if record.subtype == "turn_duration" or (
+            record.subtype == "stop_hook_summary" and self._has_answered
+        ):
             events += self._numbering.end_turn("completed")
         elif isinstance(record.content, str) and self._clues.read_output(record.content):
             events.append(self._clues.limits())
@@ -284,6 +320,7 @@ class ClaudeCodeReader(Reader):
         "system": _system,
         "api-request": _request,
         "api-request-shape": _shape,
+        "cost-state": lambda _, record: client_total(record),
         "ai-title": lambda self, record: self._title(record.ai_title, 2),
         "custom-title": lambda self, record: self._title(record.custom_title, 3),
     }

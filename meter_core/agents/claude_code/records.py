@@ -1,11 +1,11 @@
 """The fields of Claude Code's records that figures rest on."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Raw, Struct
 
-from ...model import usage as model
+from ...model import usage as values
 from ..reader import Count, Delay
 
 
@@ -17,6 +17,10 @@ class OutputDetails(Struct):
     thinking_tokens: Count | None = None
 
 
+class ServerTools(Struct):
+    web_search_requests: Count = 0
+
+
 class Counts(Struct):
     input_tokens: Count = 0
     output_tokens: Count = 0
@@ -24,11 +28,18 @@ class Counts(Struct):
     cache_creation_input_tokens: Count | None = None
     cache_creation: CacheCreation | None = None
     output_tokens_details: OutputDetails | None = None
+    server_tool_use: ServerTools | None = None
+    speed: str | None = None
+    inference_geo: str | None = None
     type: str = "message"
+    model: str | None = None
 
-    def read(self, provisional: bool = False) -> model.Usage:
+    def read(self, provisional: bool = False) -> values.Usage | None:
+        """None for the zeros that some gateways log in place of usage."""
         written = self.cache_creation_input_tokens
-        return model.Usage(
+        if not (self.input_tokens or written or self.cache_read_input_tokens or self.output_tokens):
+            return None
+        return values.Usage(
             self.input_tokens,
             self.output_tokens,
             cache_read_tokens=self.cache_read_input_tokens,
@@ -40,6 +51,9 @@ class Counts(Struct):
             if self.cache_creation
             else 0,
             provisional=provisional,
+            searches=self.server_tool_use.web_search_requests if self.server_tool_use else 0,
+            tier="fast" if self.speed == "fast" else None,
+            region=self.inference_geo or None,
         )
 
 
@@ -52,6 +66,7 @@ class Message(Struct):
     id: str | None = None
     model: str | None = None
     stop_reason: str | None = None
+    diagnostics: Any = None
     usage: Usage | None = None
 
 
@@ -78,9 +93,14 @@ class Call(Struct, rename="camel"):
     usage: Usage | None = None
 
 
-class Attachment(Struct):
+class Attachment(Struct, rename="camel"):
     type: str = "attachment"
     content: Any = None
+    added_blocks: Any = None
+    added_lines: Any = None
+    snippet: Any = None
+    prompt: Any = None
+    hook_event: Any = None
     identity: Any = None
     source: Any = None
     sent: Call | None = None
@@ -106,6 +126,19 @@ class Compaction(Struct, rename="camel"):
     preserved_segment: Segment | None = None
 
 
+class ToolResult(Struct, rename="camel"):
+    """What a tool returned, which the message repeats. Only this of it is new."""
+
+    agent_id: Any = None
+
+
+class ModelTotal(Struct, rename="camel"):
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    cache_read_input_tokens: Count = 0
+    cache_creation_input_tokens: Count = 0
+
+
 class Record(Struct, rename="camel"):
     type: str
     subtype: str | None = None
@@ -115,6 +148,7 @@ class Record(Struct, rename="camel"):
     session_id: str | None = None
     agent_id: str | None = None
     cwd: str | None = None
+    version: str | None = None
     is_sidechain: bool = False
     forked_from: dict[str, Any] | None = None
     # user, assistant
@@ -122,6 +156,8 @@ class Record(Struct, rename="camel"):
     is_meta: bool = False
     is_compact_summary: bool = False
     request_ref: str | None = None
+    prompt_cache_requested: Any = None
+    tool_use_result: ToolResult | str | list[Raw] | float | bool | None = None
     is_api_error_message: bool = False
     api_error_status: Count | None = None
     # attachment
@@ -137,6 +173,11 @@ class Record(Struct, rename="camel"):
     params: Params | None = None
     shape_hash: str | None = None
     shape: Shape | None = None
+    # cost-state
+    model_usage: dict[str, ModelTotal] | None = None
+    total_cost_usd: Annotated[float, Meta(ge=0, le=1e9)] | None = msgspec.field(
+        default=None, name="totalCostUSD"
+    )
     # titles
     ai_title: str | None = None
     custom_title: str | None = None

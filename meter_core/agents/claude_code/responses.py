@@ -1,26 +1,62 @@
 """The usage and errors in Claude Code's records, as events."""
 
+import msgspec
+
 from ...model import events as ev
-from ...model.usage import Failure, Outcome
+from ...model.usage import Failure, Outcome, Usage
 from .records import Message, Record
+
+FIVE_MINUTES_MS, HOUR_MS = 5 * 60_000, 60 * 60_000
 
 
 def settled_by(message: Message, reply: int, key: object) -> ev.Settled:
     outcome: Outcome = "max-tokens" if message.stop_reason == "max_tokens" else "ok"
     settled = ev.Settled(outcome, reply_tokens=reply, model=message.model, key=key)
-    if message.usage is not None:
+    if (usage := message.usage) is not None:
         unfinished = message.stop_reason is None
-        settled.usage = message.usage.read(unfinished)
-        rounds = [one for one in message.usage.iterations or () if one.type == "message"]
-        settled.context = rounds[-1].read(unfinished) if rounds else None
+        settled.usage = usage.read(unfinished)
+        if usage.iterations:
+            rounds = [one for one in usage.iterations if one.type == "message"]
+            settled.context = rounds[-1].read(unfinished) if rounds else None
+        # Each round that the server ran counts the prompt again, and only their sum is logged.
+        tools = usage.server_tool_use
+        settled.reading = settled.context is not None or not (tools and tools.web_search_requests)
+    if isinstance(message.diagnostics, dict) and isinstance(
+        why := message.diagnostics.get("cache_miss_reason"), dict
+    ):
+        settled.stated_miss = str(why.get("type"))
     return settled
+
+
+def cache_life(record: Record, usage: Usage | None, last: int | None) -> int | None:
+    """A request that writes nothing to the cache does not show its lifetime, and keeps the last."""
+    if record.prompt_cache_requested in ("5m", "1h"):
+        return HOUR_MS if record.prompt_cache_requested == "1h" else FIVE_MINUTES_MS
+    if usage and usage.cache_write_tokens:
+        return HOUR_MS if usage.cache_write_1h_tokens else FIVE_MINUTES_MS
+    return last
+
+
+def advice_in(message: Message, key: object) -> list[ev.Event]:
+    """An advisor's calls are in no sum but the client's."""
+    rounds = enumerate(message.usage.iterations or ()) if message.usage else ()
+    return [
+        ev.SideCall((key, at), "advisor", usage, one.model)
+        for at, one in rounds
+        if one.type == "advisor_message" and (usage := one.read())
+    ]
+
+
+def client_total(record: Record) -> list[ev.Event]:
+    tokens = sum(sum(msgspec.structs.astuple(one)) for one in (record.model_usage or {}).values())
+    return [ev.ClientCounted(tokens, record.total_cost_usd)] if tokens else []
 
 
 def inline_child(record: Record) -> list[ev.Event]:
     message = record.message
-    if message is None or message.usage is None:
+    if message is None or message.usage is None or (usage := message.usage.read()) is None:
         return []
-    return [ev.Delegated(message.id or str(record.uuid), message.usage.read())]
+    return [ev.SideCall(message.id or record.uuid, "subagent", usage, message.model, delegated=True)]
 
 
 def failure_in(error: object) -> Failure:

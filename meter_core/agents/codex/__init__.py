@@ -9,9 +9,11 @@ from ..agent import Agent
 from ..reader import Reader
 from .home import CodexHome
 
+_TYPES = ("session_meta", "turn_context", "response_item", "event_msg", "token_usage_record", "compacted")
+
 
 def _opens_with(record: Mapping[str, Any]) -> bool:
-    return record["type"] == "session_meta" and "payload" in record
+    return record["type"] in _TYPES and "payload" in record
 
 
 def _reader(options: OptionNames) -> Reader:
@@ -23,7 +25,7 @@ def _reader(options: OptionNames) -> Reader:
 AGENT = Agent(
     name="codex",
     title="Codex",
-    rules=Rules(),
+    rules=Rules(cache_noise=2560),
     home=CodexHome(),
     opens_with=_opens_with,
     reader=_reader,

@@ -5,8 +5,7 @@ any history: `history_base` points into the file that it goes on from.
 """
 
 from collections.abc import Iterator
-from itertools import accumulate, groupby
-from operator import attrgetter
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,17 +16,17 @@ from ...model.identity import Source
 from ...sources.json import decode
 from ...sources.tail import Tail
 from ..home import Layout, Segment
-from .rollouts import Rollout
+from .rollouts import Threads
 
 if TYPE_CHECKING:
     from .records import HistoryBase, SessionMeta
 
 
-def with_history(own: list[Source], files: list[Rollout]) -> Layout:
+def with_history(own: list[Source], threads: Threads) -> Layout:
     """A thread's files, after those of the threads that it was forked from."""
     segments: list[Segment] = []
     missing = None
-    for generation, sources in reversed(list(enumerate(_lineage(own, files)))):
+    for generation, sources in reversed(list(enumerate(_lineage(own, threads)))):
         for source in sources:
             head, start = head_of(source), None
             if head and (base := head.payload.history_base):
@@ -49,18 +48,21 @@ def head_of(source: Source) -> "SessionMeta | None":
         return None
 
 
-def _lineage(sources: list[Source], files: list[Rollout]) -> Iterator[list[Source]]:
+def _lineage(sources: list[Source], threads: Threads) -> Iterator[list[Source]]:
     """The thread's own files, then its parent's as they were at the fork, and so on."""
-    threads = {id: one.thread for one in files for id in (one.rollout, one.thread)}
-    by_thread = {thread: list(found) for thread, found in groupby(files, attrgetter("thread"))}
+    seen = set()  # The files may point in a circle.
     while sources:
         yield sources
         fork = head_of(sources[0])
         if fork is None or (base := fork.payload.history_base) is None:
             return
-        by_thread.pop(fork.payload.id, None)  # No thread comes twice, even if the files point in a circle.
+        seen.add(fork.payload.id)
+        # A base can name a later file of a thread, by that file's own id.
+        files = threads.get(base.thread_id) or next(
+            (files for files in threads.values() if any(one.rollout == base.thread_id for one in files)), []
+        )
         born = fork.payload.timestamp or "~"
-        parent = [Source(one.path) for one in by_thread.pop(threads.get(base.thread_id, ""), ())]
+        parent = [Source(one.path) for one in files if one.thread not in seen]
         sources = [one for one in parent if (head := head_of(one)) and (head.payload.timestamp or "") <= born]
 
 

@@ -1,34 +1,61 @@
-"""Codex keeps `sessions/YYYY/MM/DD/rollout-<time>-<thread id>[_<rollout id>].jsonl`."""
+"""Codex keeps `rollout-<time>-<thread>[_<rollout>].jsonl` in `sessions/YYYY/MM/DD/`, or archived."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ...errors import LogError
 from ...model.identity import Source
+from ...sources.json import loose
+from ...sources.tail import Tail
+from ...sources.throttle import Recent
 from ..home import Home, Layout, Listing, Segment
 from .history import head_of, with_history
-from .rollouts import ROLLOUT, beside, rollouts
+from .rollouts import ROLLOUT, Threads, beside, in_home, root_of
 
 
 class CodexHome(Home):
     agent, variable, default = "codex", "CODEX_HOME", ".codex"
 
     def sessions(self, root: Path, folders: Iterable[str] | None = None) -> Iterator[Listing]:
-        newest = {one.thread: one for one in rollouts(root / "sessions", depth=3)}
-        for one in newest.values():
-            yield from self.listing(one.thread, one.path)
+        return self._listings(in_home(root))
 
     def relatives(self, source: Source) -> Iterator[Listing]:
-        for one in {one.thread: one for one in beside(source)}.values():
-            yield from self.listing(one.thread, one.path)
+        return self._listings(beside(source))
 
     def layout(self, source: Source) -> Layout:
-        name = ROLLOUT.fullmatch(Path(source.path).name) if source.member is None else None
-        head = head_of(source) if name is None else None
-        if name is None and (head is None or head.payload.history_base is None):
+        thread = _thread_of(source)
+        if thread is None and ((head := head_of(source)) is None or head.payload.history_base is None):
             return Layout((Segment(source),))
-        files = beside(source)
-        own = [Source(one.path) for one in files if name and one.thread == name[2]]
-        return with_history(own or [source], files)
+        threads = beside(source)
+        own = [Source(one.path) for one in threads.get(thread or "", ())]
+        name = Path(source.path).name.removesuffix(".zst")
+        # A listing can be a moment old. The file that was named is there, unless it has moved.
+        if not any(Path(one.path).name.startswith(name) for one in own):
+            own.append(source)
+        return with_history(own, threads)
 
     def log_in(self, folder: Path) -> Source | None:
         return None
+
+    def title(self, source: Source) -> str | None:
+        root = root_of(source)
+        return _thread_names(root).get(_thread_of(source)) if root else None
+
+    def _listings(self, threads: Threads) -> Iterator[Listing]:
+        for thread, files in threads.items():
+            yield from self.listing(thread, files[-1].path)
+
+
+def _thread_of(source: Source) -> str | None:
+    name = ROLLOUT.fullmatch(Path(source.path).name) if source.member is None else None
+    return name[1] if name else None
+
+
+@Recent
+def _thread_names(root: Path) -> dict[str | None, str]:
+    """A thread's last name stands."""
+    try:
+        records = [loose(line) for line in Tail(Source(str(root / "session_index.jsonl"))).all()]
+    except LogError:
+        return {}
+    return {str(one.get("id")): name for one in records if isinstance(name := one.get("thread_name"), str)}

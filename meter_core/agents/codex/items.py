@@ -1,4 +1,4 @@
-"""Codex's history items as parts. The length of what is encrypted says nothing, so it is not counted."""
+"""Codex's history items as parts. The length of what is encrypted says nothing of its size."""
 
 import re
 from typing import Any
@@ -6,13 +6,15 @@ from typing import Any
 from msgspec.structs import replace
 
 from ...model.items import LABEL, Header, PartKind
-from ...tokens.estimate import OVERHEAD, call_tokens, text_tokens, to_json
-from ...tokens.parts import IMAGE_TOKENS, Parts, carried_over
+from ...tokens.estimate import OVERHEAD, text_tokens, to_json
+from ...tokens.images import ImageRule, image_tokens
+from ...tokens.parts import SUMMARY, Parts, carried_over
 from ..calls import Calls
 from .records import Item
 
 _TAG = re.compile(r"\s*(?:<([a-z][\w -]{0,40})>|# (AGENTS\.md) instructions)")
-_SUMMARY = "summary of earlier history"
+_REQUEST = "## My request for Codex:"
+_IMAGES = ImageRule(32 * 32, longest_edge=2048, most_tokens=2500)
 
 
 def is_output(item: Item) -> bool:
@@ -40,25 +42,21 @@ class Items:
             self._add_tools(item.tools or [], parts)
         elif item.type == "reasoning":
             text = _text(item.content) or _text(item.summary)
-            parts.add("reasoning", "", text[:LABEL] or "(encrypted)", text_tokens(text), text)
+            parts.add("reasoning", "", text[:LABEL] or "(encrypted)", text_tokens(text), text, hidden=True)
         elif item.type.endswith("_call"):
             name = item.name or item.type.removesuffix("_call")
             given = item.arguments or item.input or item.action or ""
-            arguments = given if isinstance(given, str) else to_json(given)
-            call = self._calls.made(item.call_id, name, arguments)
-            parts.add("call", name, call.label, call_tokens(name, arguments), arguments)
+            self._calls.add_call(
+                parts, item.call_id, name, given if isinstance(given, str) else to_json(given)
+            )
         elif item.type.endswith("_output"):
-            call = self._calls.answered(item.call_id)
             text = _text(item.output or (item.tools and to_json(item.tools)))
-            parts.add(
-                "result",
-                call.name,
-                call.label,
-                OVERHEAD + text_tokens(text) + _image_tokens(item.output),
-                text,
+            visual = _image_tokens(item.output)
+            self._calls.add_result(
+                parts, item.call_id, OVERHEAD + text_tokens(text) + visual, text, visual, bool(visual)
             )
         elif item.type in ("compaction", "compaction_summary"):
-            parts.add("summary", "", f"{_SUMMARY} (encrypted)", OVERHEAD, "")
+            parts.add("summary", "", f"{SUMMARY} (encrypted)", OVERHEAD, "", hidden=True)
         elif item.content is not None:
             self._add_message(item, parts, summary)
 
@@ -77,10 +75,10 @@ class Items:
             kind = "reply"
         elif item.role == "user" and (kinds[0].startswith("user.") or (kinds[0] == "unknown" and not tag)):
             kind = "user"
-        label = _SUMMARY if kind == "summary" else name if tag and kind == "injected" else text[:LABEL]
+        label = SUMMARY if kind == "summary" else name if tag and kind == "injected" else _asked(text)[:LABEL]
         parts.add(kind, name if kind == "injected" else "", label, OVERHEAD + text_tokens(text), text)
         if images := _image_tokens(item.content):
-            parts.add("attachment", "", "image", images, "(image)")
+            parts.add("attachment", "", "image", images, "(image)", visual=images, hidden=True)
 
     def _add_tools(self, tools: list[dict[str, Any]], parts: Parts) -> None:
         """A later list adds to the earlier ones, or redefines a tool of the same name."""
@@ -97,6 +95,11 @@ class Items:
         self._tools = []
 
 
+def _asked(text: str) -> str:
+    """The IDE extension puts what is open in the editor before the user's words."""
+    return text.partition(_REQUEST)[2].lstrip() or text if text.startswith(("# ", "\n# ")) else text
+
+
 def _text(content: object) -> str:
     if isinstance(content, list):
         return "".join([block.get("text") or "" for block in content if isinstance(block, dict)])
@@ -106,5 +109,10 @@ def _text(content: object) -> str:
 
 
 def _image_tokens(content: object) -> int:
-    blocks = content if isinstance(content, list) else ()
-    return IMAGE_TOKENS * sum(isinstance(block, dict) and "image_url" in block for block in blocks)
+    if not isinstance(content, list):
+        return 0
+    return sum(
+        image_tokens(one["image_url"], _IMAGES)
+        for one in content
+        if isinstance(one, dict) and "image_url" in one
+    )

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct
 
 from ...model import usage as model
 from ..reader import Count, Size
@@ -17,7 +17,7 @@ class Usage(Struct):
     reasoning_output_tokens: Count | None = None
     total_tokens: Count | None = None
 
-    def read(self) -> model.Usage:
+    def read(self, tier: str | None = None, searches: int = 0) -> model.Usage:
         """Codex's input includes what was read from the cache or written to it."""
         uncached = self.input_tokens - (self.cached_input_tokens or 0) - (self.cache_write_input_tokens or 0)
         if uncached < 0:
@@ -29,6 +29,8 @@ class Usage(Struct):
             self.cache_write_input_tokens,
             self.reasoning_output_tokens,
             self.total_tokens,
+            tier=tier,
+            searches=searches,
         )
 
 
@@ -58,6 +60,7 @@ class MetaPayload(Struct):
     timestamp: str | None = None
     cwd: str | None = None
     source: Any = None
+    cli_version: str = ""
     model_provider: str | None = None
     base_instructions: Instructions | None = None
     forked_from_id: str | None = None
@@ -83,6 +86,7 @@ class Item(Struct):
     role: str | None = None
     content: str | list[dict[str, Any]] | None = None
     summary: list[dict[str, Any]] | None = None
+    encrypted_content: Raw = Raw()
     name: str | None = None
     call_id: str | None = None
     arguments: Any = None
@@ -99,6 +103,15 @@ class UsagePayload(Struct):
     model: str | None = None
 
 
+class Settings(Struct):
+    service_tier: str | None = None
+
+
+class Completed(Struct):
+    type: str = ""
+    agent_thread_id: str | None = None
+
+
 class EventPayload(Struct):
     type: str
     turn_id: str | None = None
@@ -107,6 +120,10 @@ class EventPayload(Struct):
     info: Info | None = None
     error: Any = None
     num_turns: Count = 0
+    rate_limits: Raw = Raw()
+    thread_settings: Settings | None = None
+    item: Completed | None = None
+    new_thread_id: str | None = None
 
 
 class CompactedPayload(Struct):

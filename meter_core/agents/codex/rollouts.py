@@ -1,14 +1,17 @@
-"""The names of Codex's log files."""
+"""The names of Codex's log files, and where they are."""
 
+import os
 import re
 from pathlib import Path
 
 from msgspec import Struct
 
 from ...model.identity import Source
+from ...sources.throttle import Recent
 from ..home import entries
 
-ROLLOUT = re.compile(r"rollout-(\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d)-([^_.]+)(?:_([^.]+))?\.jsonl(\.zst)?")
+_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # Strict, so that a copy made by hand is no rewind.
+ROLLOUT = re.compile(rf"rollout-\d{{4}}-\d\d-\d\dT\d\d-\d\d-\d\d-({_ID})(?:_({_ID}))?\.jsonl(\.zst)?")
 
 
 class Rollout(Struct, frozen=True, order=True):
@@ -18,17 +21,40 @@ class Rollout(Struct, frozen=True, order=True):
     path: str
 
 
-def beside(source: Source) -> list[Rollout]:
+Threads = dict[str, list[Rollout]]  # Each thread's files, in order.
+
+
+def root_of(source: Source) -> Path | None:
     parents = Path(source.path).parents
-    in_home = len(parents) > 3 and parents[3].name == "sessions"
-    return rollouts(parents[3], depth=3) if in_home else rollouts(parents[0], depth=0)
+    if len(parents) > 4 and parents[3].name == "sessions":
+        return parents[4]
+    return parents[1] if parents[0].name == "archived_sessions" else None
 
 
-def rollouts(folder: Path, depth: int) -> list[Rollout]:
-    """In order, and without the compressed copy of a file that is also there plain."""
-    found = entries(folder)
-    for _ in range(depth):
+def beside(source: Source) -> Threads:
+    root = root_of(source)
+    return in_home(root) if root else _in_folder(Path(source.path).parent)
+
+
+@Recent
+def in_home(root: Path) -> Threads:
+    found = entries(root / "sessions")
+    for _ in ("year", "month", "day"):
         found = [inner for entry in found for inner in entries(entry.path)]
+    return _threads([*found, *entries(root / "archived_sessions")])
+
+
+@Recent
+def _in_folder(folder: Path) -> Threads:
+    return _threads(entries(folder))
+
+
+def _threads(found: list[os.DirEntry[str]]) -> Threads:
+    """Without the compressed copy of a file that is also there plain."""
     named = ((ROLLOUT.fullmatch(entry.name), entry.path) for entry in found)
-    files = sorted(Rollout(name[2], name[3] or "", bool(name[4]), path) for name, path in named if name)
-    return sorted({(one.thread, one.rollout): one for one in reversed(files)}.values())
+    threads: Threads = {}
+    for one in sorted(Rollout(name[1], name[2] or "", bool(name[3]), path) for name, path in named if name):
+        files = threads.setdefault(one.thread, [])
+        if not files or files[-1].rollout != one.rollout:
+            files.append(one)
+    return threads

@@ -24,7 +24,9 @@ _RULES = Rules(
 
 
 def _opens_with(record: Mapping[str, Any]) -> bool:
-    return record["type"] == "session" and "version" in record and "id" in record
+    if record["type"] == "session":
+        return "version" in record and "id" in record
+    return "/" in record["type"] and "seq" in record and "data" in record  # The log has lost its start.
 
 
 def _reader(options: OptionNames) -> Reader:

@@ -42,8 +42,8 @@ def _deepseek_text_only(_: Attachment) -> int:
 
 IMAGE_ROUTES: Routes = MappingProxyType(
     {
-        ("deepseek-official", "deepseek-flash"): _deepseek_vision,
-        ("deepseek-official", "deepseek-v4-flash-vision-exp"): _deepseek_vision,
-        ("deepseek-official", None): _deepseek_text_only,
+        (provider, model): _deepseek_vision if model else _deepseek_text_only
+        for provider in ("deepseek-official", "deepseek-account")
+        for model in ("deepseek-flash", "deepseek-v4-flash-vision-exp", None)
     }
 )

@@ -22,10 +22,11 @@ def read_header(header: records.Header, parts: Parts) -> Header:
         ("temperature", config.temperature),
         ("maxTokens", config.max_tokens),
         ("stop", config.stop),
-        ("default reasoningEffort", defaults.reasoning_effort),
-        ("default maxTokens", defaults.max_tokens),
     )
-    read = parts.with_tools(Header(config.provider, config.model, settings), header.tools or ())
+    read = parts.with_tools(
+        Header(config.provider, config.model, settings, (defaults.reasoning_effort, defaults.max_tokens)),
+        header.tools or (),
+    )
     return parts.with_system(read, header.system or "")
 
 

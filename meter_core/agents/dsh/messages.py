@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from ...model.items import LABEL, Attachment, Node, PartKind
-from ...tokens.estimate import block_tokens, framing_tokens, json_length, system_tokens, to_json
-from ...tokens.parts import Parts
+from ...model.items import LABEL, Attachment, Node
+from ...tokens.estimate import block_tokens, framing_tokens, json_length, system_tokens, text_tokens, to_json
+from ...tokens.parts import SUMMARY, Parts, text_of
 from ..calls import Calls
 from . import records
 
@@ -27,7 +27,7 @@ class Messages:
         if role == "system":
             tokens = system_tokens(blocks)
             if tokens:
-                parts.add("system", "", "system prompt", tokens, blocks)
+                parts.add("system", "", "system prompt", tokens, text_of(blocks))
             return Node(parts.place.seq, tokens, tokens, tuple(parts.parts), is_system=True)
         parts.spare = framing_tokens(role, blocks)
         if role == "assistant":
@@ -44,16 +44,15 @@ class Messages:
         for block in blocks:
             kind = block["type"]
             if kind == "text" or kind == "reasoning":
-                tokens, text = block_tokens(block), block["text"]
+                text = block["text"]
+                tokens = text_tokens(text)
                 parts.add("reply" if kind == "text" else kind, "", text[:LABEL], tokens, text)
             elif kind == "tool-call":
-                tokens, name, arguments = block_tokens(block), block["name"], block["arguments"]
-                call = self._calls.made(block.get("id"), name, arguments)
-                parts.add("call", name, call.label, tokens, arguments)
+                self._calls.add_call(parts, block.get("id"), block["name"], block["arguments"])
             elif _is_attachment(block):
                 attached.append(block)
             else:
-                parts.add("reply", "", str(kind)[:LABEL], block_tokens(block), block)
+                parts.add("reply", "", str(kind)[:LABEL], block_tokens(block), to_json(block))
         return attached
 
     def _input(self, role: str, origin: records.Origin, blocks: list[Block], parts: Parts) -> list[Block]:
@@ -67,18 +66,17 @@ class Messages:
                 tokens -= block_tokens(block)
             else:
                 rest.append(block)
-        if rest or tokens or (parts.spare and not attached):
-            kind: PartKind
-            if role == "tool":
-                kind = "result"
-                call = self._calls.answered(origin.call_id)
-                name, label = call.name, call.label
-            else:
-                name = origin.plugin or origin.kind or role
-                kind = "user" if name == "user" else "summary" if name in _SUMMARIES else "injected"
-                label = str(rest[0].get("text") or rest[0]["type"])[:LABEL] if rest else ""
-                name = name if kind == "injected" else ""
-            parts.add(kind, name, "summary of earlier history" if kind == "summary" else label, tokens, rest)
+        if not (rest or tokens or (parts.spare and not attached)):
+            return attached
+        text, name = text_of(rest), origin.plugin or origin.kind or role
+        if role == "tool":
+            self._calls.add_result(parts, origin.call_id, tokens, text)
+        elif name == "user":
+            parts.add("user", "", text[:LABEL], tokens, text)
+        elif name in _SUMMARIES:
+            parts.add("summary", "", SUMMARY, tokens, text)
+        else:
+            parts.add("injected", name, text[:LABEL], tokens, text)
         return attached
 
     def _attachment(self, block: Block, parts: Parts) -> Attachment:
@@ -89,7 +87,7 @@ class Messages:
         path = os.sep.join(folders if is_image else (*folders, name))  # noqa: PTH118 (a name is no path)
         label = f"{name or 'image'} {about.width}×{about.height}" if is_image else name
         estimate = block_tokens(block)
-        parts.add("attachment", "", label[:LABEL], estimate, block)
+        parts.add("attachment", "", label[:LABEL], estimate, to_json(block), visual=estimate, hidden=True)
         return Attachment(
             "image" if is_image else "file",
             estimate=estimate,

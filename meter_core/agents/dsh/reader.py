@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import msgspec
+from msgspec import Raw
 
 from ...errors import LogError
 from ...model import events as ev
@@ -25,11 +26,13 @@ from . import records as r
 from .header import default_threshold, read_header
 from .home import DshHome
 from .messages import Messages
+from .restart import Restarts
 from .seed import Seed
 from .stream import ChunkLog, assemble, members, outcome
 
 Events = Sequence[ev.Event]
 _OTHER = msgspec.json.Decoder(r.Other)
+_ANYTHING = msgspec.json.Decoder(dict[str, Raw])
 _TYPE_NAMES = frozenset(r.TYPES.values())
 _ROLES = {
     r.UserMessage: "user",
@@ -46,6 +49,9 @@ class DshReader(Reader):
     def __init__(self, options: OptionNames) -> None:
         super().__init__(options)
         self._version = -1
+        self._guessing = False
+        self._seq = 0
+        self._restarts = Restarts()
         self._seed: Seed | None = None
         self._messages = Messages(options.get("home") or str(DshHome().root()), self.calls)
         self._chunks = ChunkLog()
@@ -58,17 +64,11 @@ class DshReader(Reader):
 
     def read(self, line: bytes, index: int) -> ev.Entry:
         if self._version < 0:
-            try:
-                return self._session(line)
-            except ValueError as error:
-                if loose(line).get("type") != "session":
-                    raise
-                # Nothing can be read without the format that it names.
-                raise LogError(f"the session header is damaged: {str(error)[:200]}") from None
+            return self._open(line, index)
         try:
             record = decode(line, r.RECORD)
         except msgspec.ValidationError as error:
-            entry = self._other(line, error)
+            entry = self._other(line, error, index)
         else:
             kind = type(record)
             if isinstance(record, r.Packed):
@@ -76,11 +76,33 @@ class DshReader(Reader):
             elif record.surface_op is not None and kind not in _ROLES:
                 raise ValueError(f"{r.TYPES[kind]} changes the window, which it should not")
             else:
-                entry = ev.Entry(record.seq, r.TYPES[kind], record.time, self._HANDLERS[kind](self, record))
+                fault = self._restarts.notice(record.seq, record.time, index)
+                self._seq = record.seq + self._restarts.shift
+                entry = ev.Entry(
+                    self._seq, r.TYPES[kind], record.time, self._HANDLERS[kind](self, record), 1, fault
+                )
         if self._seed is not None and self._seed.ends_before(entry, index):
             self._seed = None
             entry.events = (ev.Copied(more=False), *entry.events)
         return entry
+
+    def _open(self, line: bytes, index: int) -> ev.Entry:
+        decode(line, _ANYTHING)
+        if loose(line).get("type") == "session":
+            try:
+                return self._session(line)
+            except ValueError as error:
+                raise LogError(f"the session header is damaged: {str(error)[:200]}") from None
+        # With no header, the format is the newest that the records do not rule out.
+        self._guessing = (version := self.options.get("assume_format")) is None
+        self._version = NEWEST_DSH_FORMAT if version is None else version
+        entry = self.read(line, index)
+        entry.fault = "the start of this dsh log is missing"
+        return entry
+
+    def _format_is_at_most(self, version: int) -> None:
+        if self._guessing:
+            self._version = min(self._version, version)
 
     def _session(self, line: bytes) -> ev.Entry:
         version = self.options.get("assume_format")
@@ -99,7 +121,7 @@ class DshReader(Reader):
         self._seed = Seed(head.seed_length if version < 2 else None, head.created_at) if seeded else None
         return ev.Entry(0, "session", head.created_at, (ev.Identified(identity), ev.Copied(seeded)), count=0)
 
-    def _other(self, line: bytes, error: msgspec.ValidationError) -> ev.Entry:
+    def _other(self, line: bytes, error: msgspec.ValidationError, due: int) -> ev.Entry:
         try:
             other = decode(line, _OTHER)
         except msgspec.ValidationError:
@@ -108,10 +130,13 @@ class DshReader(Reader):
             raise ValueError(f"{other.type}: {error}")
         if other.surface_op is not None:
             raise ValueError(f"the unknown event {other.type[:60]!r} changes the window")
-        return ev.Entry(other.seq, other.type, None, ())
+        fault = self._restarts.notice(other.seq, other.time if type(other.time) is int else None, due)
+        return ev.Entry(other.seq + self._restarts.shift, other.type, None, (), fault=fault)
 
     def _request_header(self, event: r.RequestHeader) -> Events:
-        self._header = carried_over(self._header, read_header(event.data.header, self.gather(event.seq)))
+        self._header = carried_over(self._header, read_header(event.data.header, self.gather(self._seq)))
+        if event.data.header.system is not None:
+            self._format_is_at_most(2)
         self._max_tokens = event.data.header.config.max_tokens
         return ev.HeaderSet(self._header), self._limits()
 
@@ -121,7 +146,7 @@ class DshReader(Reader):
 
     def _limits(self) -> ev.LimitsSet:
         threshold = default_threshold(self._version, self._window, self._max_tokens)
-        return ev.LimitsSet((self._window,) if self._window else (), threshold)
+        return ev.LimitsSet((ev.Limit(self._window, threshold),))
 
     def _message(
         self, event: r.Event, message: r.Message
@@ -129,13 +154,13 @@ class DshReader(Reader):
         op = event.surface_op
         if op is None:
             return ()
-        node = self._messages.node(_ROLES[type(event)], message, self.gather(event.seq))
+        node = self._messages.node(_ROLES[type(event)], message, self.gather(self._seq))
         if isinstance(op, str):
             return (ev.Message(node),)
         start, end = (op.start, op.end) if op.start_seq is None else (op.start_seq, op.end_seq)
         if start is None or end is None:
             raise ValueError("a replacement has no range")
-        replaced = ev.Message(node, (start, end))
+        replaced = ev.Message(node, (self._restarts.named(start), self._restarts.named(end)))
         return (replaced, ev.Resumed()) if isinstance(event, r.ToolResult) else (replaced,)
 
     def _reply(self, event: r.AssistantMessage) -> Events:
@@ -161,7 +186,8 @@ class DshReader(Reader):
             model=origin.model if origin else None,
             step=step,
             key=key,
-            from_step_start=self._version < 3,
+            # With two writers there is no one meter to equal, so the provider's count stands as it is.
+            from_step_start=self._version < 3 and not self._restarts.shift,
         )
         if usage is None and stream.usage is not None and self._version >= 2:
             return ev.Sampled(stream.usage.read()), settled, *added  # It is billed, but anchors nothing.
@@ -179,6 +205,7 @@ class DshReader(Reader):
         if chunk is None:
             raise ValueError("assistant/chunk has no chunk")
         item.time = event.time
+        self._format_is_at_most(1)
         self._chunks.add(event.seq, 1, item)
         if chunk.usage is not None:
             self._sampled = True
@@ -190,7 +217,7 @@ class DshReader(Reader):
         if result != "error":
             if not sampled:
                 return ()  # Its message may bring the usage, and settles it.
-            self._finished = ((item.turn, item.step), event.seq)
+            self._finished = ((item.turn, item.step), self._seq)
         return (ev.Settled(result, failure=failure, key=self._finished),)
 
     def _packed(self, record: r.Packed) -> ev.Entry:
@@ -198,16 +225,19 @@ class DshReader(Reader):
         run.type, run.time0, run.chunk = r.TYPES[type(record)], record.time0, None
         count = len(members(run))
         self._chunks.add(record.seq0, count, run)
-        return ev.Entry(record.seq0, run.type, record.time0, (), count)
+        return ev.Entry(record.seq0 + self._restarts.shift, run.type, record.time0, (), count)
 
     def _tool_call(self, event: r.ToolCall) -> Events:
         if (call := event.data).call_id not in self.calls:
-            self.calls.made(call.call_id, call.name, call.arguments)
+            self.calls.note(call.call_id, call.name, call.arguments)
         return ()
 
     def _shadow(self, event: r.Summary | r.Prune) -> Events:
         data = event.data
-        replaces = (data.shadowed_range.start, data.shadowed_range.end)
+        replaces = (
+            self._restarts.named(data.shadowed_range.start),
+            self._restarts.named(data.shadowed_range.end),
+        )
         if isinstance(event, r.Prune):
             return (ev.Shadowed("prune", replaces, data.shadowed_token_count),)
         call = ev.SummarySettled("ok", data.usage.read() if data.usage else None, data.provider, data.model)
@@ -222,7 +252,7 @@ class DshReader(Reader):
 
     def _offload(self, event: r.Offload) -> Events:
         return ev.Offloaded(
-            [(target.seq, target.image_indexes) for target in event.data.targets]
+            [(self._restarts.named(target.seq), target.image_indexes) for target in event.data.targets]
         ), ev.Resumed()
 
     def _end_seed(self, event: r.EndSeed) -> Events:
@@ -264,5 +294,6 @@ class DshReader(Reader):
         r.Offload: _offload,
         r.Title: _title,
         r.Descriptor: _title,
+        r.Catalog: lambda _, event: (ev.Spawned(event.data.child_id),) if event.data.child_id else (),
         r.EndSeed: _end_seed,
     }

@@ -182,10 +182,11 @@ class OffloadData(Struct):
     targets: list[Target]
 
 
-class NoteData(Struct):
+class NoteData(Struct, rename="camel"):
     title: str | None = None
     label: str | None = None
     inherited: bool = False
+    child_id: str | None = None
 
 
 # The records
@@ -212,6 +213,7 @@ class Other(Struct, rename="camel"):
 
     type: str
     seq: Seq
+    time: Any = None
     surface_op: Any = None
 
 
@@ -312,6 +314,10 @@ class Title(Event, tag="session/title"):
 
 
 class Descriptor(Event, tag="subagent/descriptor"):
+    data: NoteData
+
+
+class Catalog(Event, tag="subagent/catalog"):
     data: NoteData
 
 

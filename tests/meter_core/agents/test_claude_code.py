@@ -1,14 +1,20 @@
 """Claude Code's traps. The builder's request holds a system prompt of 104 tokens and tools of 9."""
 
 import json
+import shutil
 
 import pytest
 
-from meter_core import Family, Session, Totals, estimate_ratio, open_log
+from meter_core import Family, Session, Source, Totals, estimate_ratio, open_log
 from tests.support.claude_code import ClaudeLog, side_file, stamp, usage, use
 from tests.support.log import words
 
 BOTH = pytest.mark.parametrize("current", [True, False])
+
+
+def unsent(*estimates):
+    """Messages that the provider has not counted, at what the model's family starts from."""
+    return sum(round(1.5 * tokens + 10) for tokens in estimates)
 
 
 def outcomes(log):
@@ -26,7 +32,7 @@ def test_usage_repeated_across_lines_counts_once_with_its_last_output(current):
     log.block("m", use("b"), usage(5, 80, 1000, 200), "tool_use")
     snapshot = log.snapshot()
     assert snapshot.billed.own == snapshot.token_usage == Totals(5, 80, 1000, 200)
-    assert (len(snapshot.attempts), snapshot.gauge.tokens) == (1, 1285 + 100)
+    assert (len(snapshot.attempts), snapshot.gauge.tokens) == (1, 1285 + unsent(100))
 
 
 def test_a_huge_result_shows_before_the_next_request_and_its_duplicates_do_not():
@@ -39,7 +45,7 @@ def test_a_huge_result_shows_before_the_next_request_and_its_duplicates_do_not()
     log.link(
         "attachment", attachment={"type": "date", "content": "x" * 9000}, rendered=[{"content": words(16)}]
     )
-    assert log.snapshot().gauge.tokens == 1010 + 50_008 + 20
+    assert log.snapshot().gauge.tokens == 1010 + unsent(50_008, 20)
 
 
 def test_the_providers_count_stands_even_below_the_estimate():
@@ -65,7 +71,7 @@ def test_a_client_made_error_is_a_failed_attempt_and_leaves_the_gauge(current):
     log.model, log.ref = "<synthetic>", None
     log.block("s", "API Error", usage(0, 0), isApiErrorMessage=True, apiErrorStatus=429, error="rate_limit")
     snapshot = log.snapshot()
-    assert (snapshot.gauge.tokens, snapshot.context_pressure.pressure_tokens) == (1020, 1000)
+    assert (snapshot.gauge.tokens, snapshot.context_pressure.pressure_tokens) == (1010 + unsent(10), 1000)
     assert (snapshot.attempts[-1].failure.status, snapshot.model, snapshot.activity.state) == (
         429,
         "claude-opus-5-6",
@@ -103,7 +109,11 @@ def test_an_error_logged_after_its_answer_is_no_rewind():
     log.error(parentUuid=prompt, timestamp=early)
     log.user(words(6))
     snapshot = log.snapshot()
-    assert (snapshot.gauge.tokens, snapshot.turns[0].retries, len(snapshot.nodes)) == (1020, 1, 3)
+    assert (snapshot.gauge.tokens, snapshot.turns[0].retries, len(snapshot.nodes)) == (
+        1010 + unsent(10),
+        1,
+        3,
+    )
 
 
 def test_parallel_results_are_no_rewind():
@@ -123,7 +133,7 @@ def test_a_rewind_drops_the_branch_from_the_context_but_not_from_the_bill():
     log.turn(usage(50_000))
     log.compact()
     log.user(words(6), parentUuid=end)
-    assert (log.snapshot().gauge.tokens, log.snapshot().gauge.measured) == (1020, True)
+    assert (log.snapshot().gauge.tokens, log.snapshot().gauge.measured) == (1010 + unsent(10), True)
     assert log.snapshot().billed.own == Totals(51_000, 20)
 
 
@@ -133,7 +143,8 @@ def test_a_compaction_drops_the_gauge_at_once_whatever_the_estimates_error():
     log.compact(keep=[kept], summary=words(96))
     log.user(words(6), parentUuid=kept)
     snapshot = log.snapshot()
-    assert (snapshot.gauge.tokens, snapshot.gauge.measured) == (104 + 9 + 9 + 100 + 10, False)
+    assert (snapshot.gauge.estimate, snapshot.gauge.measured) == (104 + 9 + 9 + 100 + 10, False)
+    assert snapshot.gauge.tokens < 2 * snapshot.gauge.estimate
     assert (snapshot.attempts[1].kind, snapshot.attempts[1].usage) == ("summary", None)
 
 
@@ -143,9 +154,13 @@ def test_what_is_not_logged_is_the_remainder_and_outlasts_a_compaction():
     assert log.snapshot().context_breakdown.unlogged_tokens is None
     log.answer(usage(13_100))
     parts = log.snapshot().context_breakdown
-    assert (parts.system_tokens, parts.tools_tokens, parts.unlogged_tokens) == (None, None, 13_000)
+    assert (parts.system_tokens, parts.tools_tokens, parts.unlogged_tokens) == (
+        None,
+        None,
+        13_100 - unsent(100),
+    )
     log.compact(summary=words(46))
-    assert log.snapshot().gauge.tokens == 13_050
+    assert log.snapshot().gauge.tokens == 13_100 - unsent(100) + unsent(50)
 
 
 def test_the_estimate_is_judged_by_growth_when_part_is_not_logged():
@@ -161,7 +176,8 @@ def test_several_iterations_are_all_billed_but_only_the_last_fills_the_window():
     log.turn(usage(2200, 30, iterations=rounds))
     snapshot = log.snapshot()
     assert (snapshot.gauge.tokens, snapshot.context_pressure.pressure_tokens) == (1220, 1200)
-    assert snapshot.billed.own == Totals(2200, 30)
+    assert snapshot.billed.own == Totals(2200 + 7000, 30 + 10)
+    assert [(one.kind, one.purpose) for one in snapshot.attempts] == [("reply", None), ("side", "advisor")]
 
 
 @BOTH
@@ -255,11 +271,11 @@ def limits(log):
     ("model", "betas", "prompt", "expected"),
     [
         ("claude-opus-5-6", [], 100, (1_000_000, 367_000)),
-        ("claude-sonnet-4-6", [], 100, (200_000, None)),
-        ("claude-sonnet-4-6", ["context-1m-2025-08-07"], 100, (1_000_000, None)),
-        ("claude-sonnet-4-6", [], 250_000, (1_000_000, None)),
+        ("claude-sonnet-4-6", [], 100, (200_000, 167_000)),
+        ("claude-sonnet-4-6", ["context-1m-2025-08-07"], 100, (1_000_000, 1_000_000)),
+        ("claude-sonnet-4-6", [], 250_000, (1_000_000, 1_000_000)),
         ("claude-opus-5-6", [], 1_200_000, (None, 367_000)),
-        ("homemade", [], 100, (None, None)),
+        ("homemade", [], 100, (200_000, 167_000)),
     ],
 )
 def test_the_window_follows_the_clues_and_is_never_one_that_was_exceeded(model, betas, prompt, expected):
@@ -294,7 +310,7 @@ def test_a_rewind_over_a_command():
     end = log.turn(usage(1000))
     log.turn(usage(50_000), "<command-message>review</command-message>")
     log.user(words(6), parentUuid=end)
-    assert log.snapshot().gauge.tokens == 1020
+    assert log.snapshot().gauge.tokens == 1010 + unsent(10)
 
 
 def test_a_new_clue_does_not_bring_back_a_window_that_was_exceeded():
@@ -323,3 +339,147 @@ def test_a_clock_that_goes_back_makes_no_fork():
     log.time -= 5000
     log.turn(usage(1000))
     assert log.snapshot().billed.inherited == Totals()
+
+
+def test_deferred_tools_are_not_sent():
+    log = ClaudeLog()
+    log.tools = [{"name": "Read"}, {"name": "Later", "description": "x" * 4000, "defer_loading": True}]
+    log.turn(usage(200))
+    assert log.snapshot().context_breakdown.tools_tokens == 9
+
+
+def test_a_gateways_zeros_are_no_usage():
+    log = ClaudeLog(current=False, model="homemade")
+    log.turn(usage(0, 0), words(40_000))
+    snapshot = log.snapshot()
+    assert (snapshot.gauge.tokens > 40_000, snapshot.gauge.measured, snapshot.billed_in_full) == (
+        True,
+        False,
+        False,
+    )
+
+
+def test_usage_that_comes_only_on_a_later_line_still_measures():
+    log = ClaudeLog(current=False)
+    log.turn(usage(1000))
+    log.user("go")
+    log.block("m", "half", usage(0, 0), None)
+    log.block("m", "done", usage(1030, 20))
+    assert (log.snapshot().gauge.tokens, log.snapshot().attempts[-1].growth) == (1050, 30)
+
+
+def test_a_servers_own_rounds_are_billed_but_are_no_reading():
+    log = ClaudeLog()
+    log.turn(usage(1000))
+    log.turn(usage(60_000, server_tool_use={"web_search_requests": 2}))
+    assert (log.snapshot().gauge.tokens < 1100, log.snapshot().billed.own.prompt) == (True, 61_000)
+
+
+def test_placeholder_output_and_a_missing_start_make_a_lower_bound():
+    placeholder, cut = ClaudeLog(), ClaudeLog()
+    placeholder.user("go")
+    placeholder.answer(usage(1000, 1), "done", None)
+    cut.last = "not in this file"
+    cut.turn(usage(1000))
+    assert [(log.snapshot().billed_in_full, log.snapshot().problem_count) for log in (placeholder, cut)] == [
+        (False, 0)
+    ] * 2
+
+
+@pytest.mark.parametrize(("theirs", "beyond"), [(1500, 0), (900, 0), (31_500, 30_000)])
+def test_the_clients_own_total_is_set_against_the_familys(home, theirs, beyond):
+    log, child = ClaudeLog(), ClaudeLog(agent="a1")
+    log.user("go")
+    log.answer(usage(990), use("t", "Agent"), "tool_use")
+    log.user([{"type": "tool_result", "tool_use_id": "t", "content": "ok"}], toolUseResult={"agentId": "a1"})
+    log.add(
+        "cost-state", totalCostUSD=0.5, modelUsage={"any": {"inputTokens": theirs - 20, "outputTokens": 20}}
+    )
+    child.turn(usage(490))
+    session = Session(log.write(log.path_in(home)))
+    snapshot = session.refresh()
+    assert Family(session.source).refresh(snapshot.session).missing(snapshot) == 1
+    child.write(child.path_in(home))
+    relatives = Family(session.source).refresh(snapshot.session)
+    assert (relatives.beyond_the_logs(snapshot), relatives.in_full(snapshot)) == (beyond, not beyond)
+
+
+def test_a_child_that_replays_its_parent_is_billed_only_for_its_own(home):
+    log, child = ClaudeLog(current=False), ClaudeLog(current=False, agent="aside_question-1")
+    log.turn(usage(1000))
+    child.turn(usage(1000))
+    child.turn(usage(1200))
+    path = log.write(log.path_in(home))
+    child.write(child.path_in(home))
+    snapshot = open_log(path)
+    assert Family(Source(str(path))).refresh(snapshot.session).billed(snapshot) == Totals(1200, 10)
+
+
+@pytest.mark.parametrize("parent_went_on", [False, True])
+def test_an_old_fork_is_told_by_the_parent_beside_it(home, parent_went_on):
+    parent, fork = ClaudeLog("parent", current=False), ClaudeLog("fork", current=False)
+    parent.add("file-history-snapshot", messageId="a")
+    parent.turn(usage(1000))
+    fork.records = [record | {"sessionId": "fork"} for record in parent.records if "uuid" in record]
+    fork.time, fork.last, fork.count = parent.time + 5000, parent.last, 50
+    fork.turn(usage(1200))
+    if parent_went_on:
+        parent.time += 9000
+        parent.turn(usage(1300))
+    paths = [log.write(log.path_in(home)) for log in (parent, fork)]
+    shutil.copyfile(paths[0], paths[0].with_name("parent (1).jsonl"))
+    assert [open_log(path).billed.inherited.total for path in paths] == [0, 1010]
+
+
+@pytest.mark.parametrize(
+    ("fields", "minutes", "cause"),
+    [
+        ({}, 4, "unexplained"),
+        ({}, 6, "idle"),
+        ({"cache_creation": {"ephemeral_1h_input_tokens": 50_000}}, 59, "unexplained"),
+        ({"cache_creation": {"ephemeral_1h_input_tokens": 50_000}}, 61, "idle"),
+    ],
+)
+def test_the_cache_expires_by_its_own_lifetime(fields, minutes, cause):
+    log = ClaudeLog(current=False)
+    log.turn(usage(0, write=50_000, **fields))
+    log.time += minutes * 60_000
+    log.turn(usage(0, write=50_100))
+    assert log.snapshot().attempts[-1].cache_miss.cause == cause
+
+
+def test_the_cause_that_the_provider_states_is_used():
+    log = ClaudeLog(current=False)
+    log.turn(usage(0, write=50_000))
+    log.turn(usage(0, write=50_100))
+    log.records[-1]["message"]["diagnostics"] = {"cache_miss_reason": {"type": "tools_changed"}}
+    assert log.snapshot().attempts[-1].cache_miss.cause == "tools"
+
+
+@pytest.mark.parametrize(("block", "reason"), [("done", "completed"), (use("t"), "interrupted")])
+def test_a_turn_with_no_logged_end_is_finished_if_its_last_reply_called_no_tool(block, reason):
+    log = ClaudeLog(current=False)
+    log.user("go")
+    log.answer(usage(1000, 1), block, None)
+    log.time += 60_000
+    log.user("next")
+    first = log.snapshot().turns[0]
+    assert (first.reason, first.duration_ms) == (reason, 100 if reason == "completed" else None)
+
+
+def test_a_command_is_the_title_only_if_it_starts_the_work():
+    log = ClaudeLog(current=False)
+    log.user("<command-name>/clear</command-name>")
+    assert log.snapshot().session.title is None
+    log.turn(
+        usage(1000),
+        "<command-name>/plan</command-name><command-args>a coupon</command-args>",
+    )
+    assert log.snapshot().session.title == log.snapshot().turns[0].asked.label == "/plan a coupon"
+
+
+def test_only_hooks_that_speak_to_the_model_are_in_the_window():
+    log = ClaudeLog(current=False)
+    for event in ("PostToolUse", "SessionStart"):
+        log.link("attachment", attachment={"type": "hook_success", "hookEvent": event, "content": words(96)})
+    assert log.snapshot().context_breakdown.message_tokens == 100

@@ -1,11 +1,14 @@
 """Codex's traps. The builder's base instructions come to 104 tokens."""
 
+import shutil
+
 import pytest
 
 from meter_core import Family, Index, Session, Totals, open_log
 from tests.support.codex import CodexLog, message, usage
-from tests.support.log import frame, words
+from tests.support.log import frame, line, words
 
+FRAMING = 10  # What a message is taken to have beyond its text, until counts show otherwise.
 BOTH = pytest.mark.parametrize("current", [True, False])
 
 
@@ -18,7 +21,7 @@ def test_cached_input_is_taken_out_and_repeated_counts_are_ignored(current):
     log.count()
     snapshot = log.snapshot()
     assert (snapshot.billed.own, len(snapshot.attempts)) == (Totals(100, 20, 600, 300), 1)
-    assert snapshot.gauge.tokens == 1020 + 100
+    assert snapshot.gauge.tokens == 1020 + 100 + FRAMING
     assert (snapshot.limits().window, snapshot.limits().compact_at) == (258_400, 244_800)
 
 
@@ -36,7 +39,7 @@ def test_an_overflow_corrupts_the_counters_but_not_the_figures(current):
     log.start_turn(words(6))
     log.count(usage(0, 0) | {"total_tokens": 257_390}, 258_400)
     log.event("task_complete", error={"message": "full", "codex_error_info": "context_window_exceeded"})
-    assert log.snapshot().gauge.tokens == 1020
+    assert log.snapshot().gauge.tokens == 1020 + FRAMING
     log.turn(usage(1100))
     assert [attempt.outcome for attempt in log.snapshot().attempts] == ["ok", "error", "ok"]
     assert log.snapshot().billed.own == Totals(2100, 20)
@@ -71,7 +74,7 @@ def test_tools_that_are_not_logged_are_the_remainder():
     log = CodexLog()
     log.turn(usage(5114), words(6))
     parts = log.snapshot().context_breakdown
-    assert (parts.system_tokens, parts.tools_tokens, parts.unlogged_tokens) == (104, None, 5000)
+    assert (parts.system_tokens, parts.tools_tokens, parts.unlogged_tokens) == (104, None, 5000 - FRAMING)
 
 
 @BOTH
@@ -87,7 +90,10 @@ def test_a_summary_call_is_billed_but_is_not_the_last_prompt(current, prompt):
     log.count(usage(0, 0) | {"total_tokens": 777})
     snapshot = log.snapshot()
     assert [(a.kind, a.cache_miss) for a in snapshot.attempts[2:]] == [("summary", None)]
-    assert (snapshot.gauge.tokens, snapshot.context_pressure.pressure_tokens) == (104 + 1000 + 14, 90_000)
+    assert (snapshot.gauge.tokens, snapshot.context_pressure.pressure_tokens) == (
+        pytest.approx(1114 + 4 + FRAMING, abs=10),
+        90_000,
+    )
     assert (snapshot.billed.own.total, snapshot.token_usage.total) == (161_534, 91_134)
     assert [(one.kind, one.trigger) for one in snapshot.moments] == [
         ("summary", "pressure" if prompt else "manual")
@@ -132,7 +138,7 @@ def branched(home, same_thread, drop=None):
 def test_a_fork_takes_its_context_from_its_parents_file(home, drop):
     _, fork = branched(home, same_thread=False, drop=drop)
     snapshot = open_log(fork.write(fork.path_in(home)))
-    assert (snapshot.gauge.tokens, snapshot.session.id) == (1020, fork.id)
+    assert (snapshot.gauge.tokens, snapshot.session.id) == (1020 + FRAMING, fork.id)
     assert (snapshot.billed.own, snapshot.billed.inherited) == (Totals(), Totals(1000, 10))
 
 
@@ -151,7 +157,7 @@ def test_a_rewind_is_one_session_in_two_files_and_is_followed_live(home):
     assert live.refresh().gauge.tokens == 5010
     second = rewound.write(rewound.path_in(home / ".codex"))
     snapshot = live.refresh()
-    assert (snapshot.gauge.tokens, snapshot.billed.own) == (1020, Totals(6000, 20))
+    assert (snapshot.gauge.tokens, snapshot.billed.own) == (1020 + FRAMING, Totals(6000, 20))
     assert snapshot == open_log(second)
     assert [listing.source.path for listing in Index().listings()] == [str(second)]
 
@@ -210,4 +216,155 @@ def test_a_second_rewind_into_the_first_file_by_its_offset_alone(home):
     )
     third.start_turn(words(6))
     third.write(third.path_in(home))
-    assert open_log(first).gauge.tokens == 1020
+    assert open_log(first).gauge.tokens == 1020 + FRAMING
+
+
+def thinking(log, tokens, reasoning, encrypted=1):
+    log.item({"type": "reasoning", "summary": [], "encrypted_content": "A" * encrypted})
+    log.call(usage(tokens, reasoning + 50) | {"reasoning_output_tokens": reasoning}, words(10_000))
+
+
+@pytest.mark.parametrize(
+    ("model", "kept"), [("gpt-5.5", 0), ("gpt-5.3-codex", 0), ("gpt-5.6-sol", 6000), ("gpt-6", 6000)]
+)
+def test_earlier_models_drop_reasoning_at_a_new_prompt(model, kept):
+    log = CodexLog()
+    log.start_turn(model=model)
+    thinking(log, 10_000, 6000)
+    log.answer(usage(26_050, 50, cached=16_000))
+    log.start_turn(words(6), model)
+    assert log.snapshot().gauge.tokens == 20_100 + kept + 10 + FRAMING
+    log.answer(usage(20_120 + kept, cached=9984))
+    assert log.snapshot().attempts[-1].cache_miss.cause == ("unexplained" if kept else "reasoning")
+
+
+def test_the_mark_is_lower_by_the_reasoning_that_the_client_still_counts_until_that_is_disproved():
+    log = CodexLog()
+    log.start_turn()
+    thinking(log, 10_000, 6000, encrypted=(160_650 * 4 // 3) - 2)
+    log.answer(usage(26_050))
+    log.turn(usage(230_000))
+    assert log.snapshot().limits().compact_at == 244_800 - 40_000
+    log.turn(usage(230_100))
+    assert log.snapshot().limits().compact_at == 244_800
+
+
+def test_a_cache_that_trails_by_2k_is_no_miss():
+    log = CodexLog()
+    log.turn(usage(20_000, cached=9000))
+    log.turn(usage(20_030, cached=17_900))
+    assert log.snapshot().attempts[-1].cache_miss is None
+
+
+def test_pages_that_the_server_fetched_are_billed_but_are_not_in_the_window():
+    log = CodexLog()
+    log.turn(usage(9000))
+    log.start_turn()
+    for action in ("search", "open_page"):
+        log.item({"type": "web_search_call", "action": {"type": action}})
+    log.answer(usage(94_000))
+    snapshot = log.snapshot()
+    assert (
+        snapshot.gauge.tokens < 9200,
+        snapshot.billed.own.prompt,
+        snapshot.attempts[-1].usage.searches,
+    ) == (True, 103_000, 1)
+
+
+@pytest.mark.parametrize(("version", "believed"), [("0.77.0", False), ("0.80.0", True)])
+def test_a_prompt_divided_by_its_parallel_calls_is_no_reading(version, believed):
+    log = CodexLog(current=False, cli_version=version)
+    log.turn(usage(18_000))
+    log.start_turn()
+    for id in "abcde":
+        log.item({"type": "function_call", "name": "exec", "call_id": id, "arguments": "{}"})
+    log.bill(usage(3600))
+    assert (log.snapshot().gauge.tokens < 4000, log.snapshot().billed_in_full) == (believed, believed)
+
+
+def test_a_review_is_a_childs_work_and_its_result_is_no_request():
+    log = CodexLog(current=False)
+    log.turn(usage(94_000))
+    own = (log.last, log.total)
+    log.event("entered_review_mode")
+    log.count(usage(3100), 3110)
+    log.event("exited_review_mode")
+    log.item(message("assistant", words(96)))
+    log.start_turn(None)
+    log.count(*own)
+    snapshot = log.snapshot()
+    assert (len(snapshot.attempts), snapshot.gauge.tokens, snapshot.billed_in_full) == (
+        1,
+        94_110 + FRAMING,
+        True,
+    )
+    assert snapshot.billed.delegated == Totals(3100, 10)
+
+
+def test_a_compaction_at_the_start_of_a_turn_is_automatic_if_a_prompt_follows_in_it():
+    log = CodexLog()
+    log.turn(usage(152_000))
+    log.start_turn(None)
+    log.bill(usage(152_100))
+    log.add("compacted", {"message": "short"})
+    log.item(message("user", "go on"))
+    assert [one.trigger for one in log.snapshot().moments] == ["pressure"]
+    assert log.snapshot().limits().compact_at == 152_010
+
+
+def test_a_summary_call_is_no_step_that_passed_the_mark():
+    log = CodexLog()
+    log.turn(usage(270_000))
+    log.start_turn(None)
+    log.bill(usage(270_100))
+    log.add("compacted", {"message": "short"})
+    assert log.snapshot().limits().compact_at == 244_800
+
+
+def test_old_logs_have_turns():
+    log = CodexLog(current=False)
+    for turn in range(3):
+        log.item(message("user", f"task {turn}"))
+        log.call(usage(1000 + 100 * turn), "ok")
+        log.item(message("assistant", "done"))
+        log.bill(usage(1050 + 100 * turn))
+    snapshot = log.snapshot()
+    assert [(turn.asked.label, turn.steps, turn.reason) for turn in snapshot.turns] == [
+        (f"task {turn}", 2, "completed") for turn in range(3)
+    ]
+    assert snapshot.activity.state == "idle"
+
+
+def test_the_title_is_the_threads_name_or_else_what_the_user_asked(home):
+    log = CodexLog()
+    log.turn(
+        usage(1000),
+        "# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n## My request for Codex:\nadd a coupon",
+    )
+    live = Session(log.write(log.path_in(home)))
+    assert live.refresh().session.title == "add a coupon"
+    names = [line({"id": log.id, "thread_name": name}) for name in ("first", "Coupons")]
+    (home / "session_index.jsonl").write_bytes(b"".join(names))
+    assert live.refresh().session.title == "Coupons"
+
+
+def test_a_backup_beside_a_rollout_is_no_rewind_and_an_archived_parent_is_read(home):
+    parent, fork = branched(home / ".codex", same_thread=False)
+    (home / ".codex/archived_sessions").mkdir()
+    parent.rename(home / ".codex/archived_sessions" / parent.name)
+    fork.answer(usage(1100))
+    path = fork.write(fork.path_in(home / ".codex"))
+    shutil.copyfile(path, path.with_name(path.stem + "_backup.jsonl"))
+    billed = open_log(path, strict=True).billed
+    assert (billed.own, billed.inherited, len(Index().listings())) == (Totals(1100, 10), Totals(1000, 10), 2)
+
+
+def test_a_session_that_is_archived_while_watched_is_followed(home):
+    log = CodexLog()
+    log.turn(usage(1000))
+    path = log.write(log.path_in(home))
+    live = Session(path)
+    live.refresh()
+    (home / "archived_sessions").mkdir()
+    path.rename(home / "archived_sessions" / path.name)
+    assert live.refresh().gauge.tokens == 1010

@@ -54,8 +54,8 @@ def test_a_miss_gets_the_first_cause_that_applies(act, cause, detail):
     assert log.snapshot().attempts[-1].cache_miss == core.CacheMiss(cause, 19_000, detail)
 
 
-@pytest.mark.parametrize("counts", [usage(50_000, read=19_500), usage(20_100, read=None, write=None)])
-def test_new_text_a_small_shortfall_and_unreported_reads_are_no_miss(counts):
+@pytest.mark.parametrize("counts", [usage(50_000, read=19_500), usage(1100, read=19_050)])
+def test_new_text_and_a_small_shortfall_are_no_miss(counts):
     log, _ = warm()
     log.step(counts)
     assert [attempt.cache_miss for attempt in log.snapshot().attempts] == [None] * 3
@@ -80,11 +80,35 @@ def test_a_round_of_pruning_says_what_it_freed_cost_and_gained():
     second = log.step(usage(100, read=20_000), result=3000)
     log.prune(first, 5004)
     log.prune(second, 3004)
-    log.step(usage(3000, read=12_000))
-    log.step(usage(100, read=15_000))
+    log.step(usage(2150, read=12_000))
+    log.step(usage(100, read=14_150))
     log.summary(2, 2, 14)
     snapshot = log.snapshot()
     prune, summary = (one for one in snapshot.moments if one.trigger)
-    added = sum(node.tokens for node in snapshot.attempts[3].added)
-    assert (prune.count, core.round_of(prune, snapshot)) == (2, core.Round(8008 - 28, 3000 - added, 2, False))
-    assert core.round_of(summary, snapshot) == core.Round(14 - 24, None, 0, True)
+    # The window held the last prompt, its reply and a result. What is left of those two is new, not rebilled.
+    new = 10 + next(part.tokens for part in snapshot.nodes.parts() if part.place.seq == prune.seq + 3)
+    assert (prune.count, prune.measured, summary.measured) == (2, True, False)
+    assert core.round_of(prune, snapshot) == core.Round(20_100 + 10 + 3004 - 14_150, 2150 - new, 2, False)
+    assert core.round_of(summary, snapshot).billed_again is None
+
+
+def test_reads_that_are_left_out_are_zero_once_the_provider_has_cached():
+    log, _ = warm()
+    log.step(usage(20_100, read=None, write=None))
+    assert log.snapshot().attempts[-1].cache_miss.tokens == 20_000
+
+
+@pytest.mark.parametrize(("cached", "missed"), [(190_001, None), (190_000, 10_000)])
+def test_a_few_percent_is_no_miss(cached, missed):
+    log = DshLog().opened()
+    log.step(usage(100, read=199_900))
+    log.step(usage(200_100 - cached, read=cached))
+    miss = log.snapshot().attempts[-1].cache_miss
+    assert (miss and miss.tokens) == missed
+
+
+def test_a_change_that_changes_nothing_is_no_event():
+    log, _ = warm()
+    log.header([tool("read")], defaults={"reasoningEffort": True})
+    log.system("s" * 400, replaces=(1, 1))
+    assert list(log.snapshot().moments) == []

@@ -12,7 +12,7 @@ def test_contents_are_grouped_largest_first_with_repeats_and_ages():
     log.system("new!")
     log.step(usage(900))
     snapshot = log.snapshot()
-    contents = core.Contents().show(snapshot.nodes, snapshot.gauge)
+    contents = core.Contents(fixed=True).show(snapshot.nodes, snapshot.gauge)
     groups = {group.name: group for group in contents.groups}
     assert list(groups)[:4] == ["results: read", "results: bash", "tool schemas", "superseded system prompts"]
     assert (groups["system prompt"].tokens, groups["injected: agent-instructions"].tokens) == (5, 50)

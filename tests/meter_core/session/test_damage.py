@@ -416,3 +416,46 @@ class LiveLog(RuleBasedStateMachine):
 
 TestLiveLog = LiveLog.TestCase
 TestLiveLog.settings = settings(max_examples=60, stateful_step_count=20)
+
+
+@pytest.mark.parametrize("seed", [0, 4, 5, 6])
+@pytest.mark.parametrize("at", [0, 5])
+def test_two_records_on_one_line_are_both_read(tmp_path, seed, at):
+    lines = any_session(seed).lines()
+    snapshot = read(tmp_path, *lines[:at], lines[at].rstrip(), *lines[at + 1 :], strict=True)
+    assert (snapshot.gauge.tokens, snapshot.billed.own) == (
+        any_session(seed).snapshot().gauge.tokens,
+        any_session(seed).snapshot().billed.own,
+    )
+    assert all(isinstance(read_text(part), str) for part in snapshot.nodes.parts())
+
+
+def test_a_torn_record_does_not_take_the_one_that_follows_on_its_line(tmp_path):
+    log = claude_code.ClaudeLog(current=False)
+    log.turn(claude_code.usage(1000))
+    log.turn(claude_code.usage(2000))
+    lines = log.lines()
+    snapshot = read(tmp_path, *lines[:2], lines[2][:-30], lines[3])
+    assert (snapshot.billed.own.total, [problem.line for problem in snapshot.problems]) == (3020, [3])
+
+
+@pytest.mark.parametrize("seed", [0, 2, 3, 4, 6])
+@pytest.mark.parametrize("left", [0, 40], ids=["gone", "cut"])
+def test_a_log_with_no_start_is_told_as_that_and_the_rest_is_read(tmp_path, seed, left):
+    log = any_session(seed)
+    first, *rest = log.lines()
+    snapshot = read(tmp_path, first[:left] + b"\n", *rest)
+    assert f"start of this {'Codex' if seed == 6 else 'dsh'} log is missing" in causes(snapshot)[-1]
+    assert (snapshot.billed.own, snapshot.billed_in_full) == (log.snapshot().billed.own, False)
+
+
+def test_a_seq_that_starts_again_loses_nothing(tmp_path):
+    log = session_of(2)
+    log.seq = 2
+    result = log.step(usage(5000), result=900)
+    log.prune(result, 904)
+    log.step(usage(5050))
+    snapshot = read(tmp_path, *log.lines())
+    assert causes(snapshot) == ["seq starts again at 3"]
+    assert (snapshot.billed.own.prompt, snapshot.gauge.tokens) == (11_150, 5060)
+    assert [node.tokens for node in snapshot.nodes if node.parts[0].kind == "result"] == [54, 54, 14]

@@ -69,7 +69,7 @@ def records(data):
     assert paid == snapshot.billed.own.plus(snapshot.billed.inherited)
     assert snapshot.measure().surface_tokens == sum(node.tokens for node in snapshot.nodes)
     groups = Contents().show(snapshot.nodes, snapshot.gauge).groups
-    assert sum(group.tokens for group in groups) == snapshot.context_breakdown.total
+    assert sum(group.tokens for group in groups) == snapshot.gauge.tokens
     inert_json(orjson.dumps(report_json.report(snapshot, Source("log"), Relatives(), priced=True)))
     scene = Scene(snapshot, 0, till=Till(), catalogue=True)
     lines = list(report_text.report_lines(scene, 120))

@@ -1,17 +1,31 @@
 """`ctxtop check`: budgets, for CI. A budget that cannot be judged does not pass."""
 
 from argparse import Namespace
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from itertools import accumulate
 from typing import NamedTuple
 
-from meter_core import Attempt, Family, Gauge, LogError, Relatives, Snapshot, open_log, price_of
+from meter_core import (
+    Attempt,
+    Family,
+    Gauge,
+    LogError,
+    Relatives,
+    Snapshot,
+    Totals,
+    cost_of,
+    open_log,
+)
 
 from ...text import formats
+from ...text.formats import at_least, when
 from ...text.safe import clean
 from ..exit_codes import BROKEN, FINE, UNABLE
 from .common import damage, locate, options
 
+_UNLOGGED = "the calls that only the client's own total has"
 _WORDS = {FINE: "ok", BROKEN: "BROKEN", UNABLE: "UNKNOWN"}
 
 
@@ -45,19 +59,23 @@ def run(given: Namespace) -> int:
 
 
 def _name(attempt: Attempt) -> str:
-    if attempt.kind == "summary":
-        return f"the summary call at seq {attempt.gauge.seq}"
+    if attempt.kind != "reply":
+        return f"the {formats.step(attempt)} call at seq {attempt.gauge.seq}"
     return f"attempt {formats.step(attempt)}"
 
 
 def _peaks(snapshot: Snapshot) -> Iterator[tuple[int, Gauge, str]]:
     """The window is fullest at a request or its reply, just before a compaction, or now."""
     attempts = snapshot.attempts
-    before = {moment.attempt: moment.before for moment in reversed(snapshot.moments) if moment.trigger}
+    before = {moment.attempt: moment.gauge for moment in reversed(snapshot.moments) if moment.trigger}
     for index, attempt in enumerate(attempts):
         if not attempt.inherited:
-            replied = (attempt.prompt or 0) + attempt.usage.output_tokens if attempt.usage else 0
-            tokens = max(attempt.gauge.tokens, replied if attempt.kind == "reply" else 0)
+            replied = (
+                (attempt.prompt or 0) + attempt.usage.output_tokens
+                if attempt.usage and attempt.reading
+                else 0
+            )
+            tokens = max(attempt.gauge.tokens, replied)
             yield tokens, attempt.gauge, f"at {_name(attempt)}"
             yield before.get(index + 1, 0), attempt.gauge, f"after {_name(attempt)}"
     yield (
@@ -68,18 +86,33 @@ def _peaks(snapshot: Snapshot) -> Iterator[tuple[int, Gauge, str]]:
 
 
 def _occupancy(snapshot: Snapshot, most: float) -> Verdict:
-    peak, first, unknown = (0.0, ""), None, False
+    peak, first, unknown, doubt = (0.0, ""), None, False, None
     for tokens, gauge, where in _peaks(snapshot):
-        window = snapshot.limits(gauge).window
-        if window is None:
+        limits = snapshot.limits(gauge, hindsight=True)
+        if limits.window is None:
             unknown |= tokens > 0 or not snapshot.attempts
-        elif (share := 100 * tokens / window) >= peak[0]:
-            peak = (share, f"{share:.1f}% ({tokens:,} of {window:,})")
-            first = first or (where if share > most else None)
+            continue
+        window = f"{limits.window:,}" + when(limits.window_assumed, ", assumed")
+        if (share := 100 * tokens / limits.window) >= peak[0]:
+            peak = (
+                share,
+                f"{share:.1f}% ({tokens:,} of {window})",
+            )
+        if 100 * tokens > most * (limits.larger_window or limits.window):
+            first = first or where
+        elif share > most:
+            doubt = f"{limits.window:,} or {limits.larger_window:,}"
     if first:
         return Verdict(BROKEN, f"passed {most:g}% {first}, and peaked at {peak[1]}")
+    if doubt:
+        return Verdict(
+            UNABLE,
+            f"cannot be judged, since the window is {doubt}; give --window",
+        )
     if unknown:
         return Verdict(UNABLE, "cannot be judged, since the window is unknown; give --window")
+    if not snapshot.gauge.whole:
+        return Verdict(UNABLE, "cannot be judged, since no reply has shown the overhead")
     return Verdict(FINE, f"peaked at {peak[1]}, within {most:g}%")
 
 
@@ -89,51 +122,91 @@ def _paid(snapshot: Snapshot, relatives: Relatives) -> list[tuple[Attempt, str]]
         (snapshot, ""),
         *((one.snapshot, f" of child {one.snapshot.session.id}") for one in relatives.children),
     ]
-    rows = [(row, whose) for member, whose in members for row in member.attempts if row.billed]
-    return sorted(rows, key=lambda one: one[0].ended or one[0].started or 0) if relatives.children else rows
+    rows = [
+        (row, whose)
+        for member, whose in members
+        for row in (*member.attempts, *member.billed.delegations)
+        if row.billed
+    ]
+    return (
+        sorted(rows, key=lambda one: one[0].ended or one[0].started or 0)
+        if len(rows) > len(snapshot.attempts) or relatives.children
+        else rows
+    )
+
+
+def _gap(snapshot: Snapshot, relatives: Relatives) -> str | None:
+    """What the family's logs lack, beyond the usage of some attempts."""
+    if snapshot.billed.start_missing:
+        return "the log's start is missing"
+    missing = relatives.missing(snapshot)
+    return f"{formats.plural(missing, 'child', 'children')} cannot be found" if missing else None
+
+
+class Amount(NamedTuple):
+    where: str
+    amount: Decimal
+    whole: bool
 
 
 def _running_total(
-    amounts: list[tuple[Attempt, str, Decimal | None]],
-    most: Decimal,
-    show: Callable[[Decimal], str],
-    lacking: str,
+    amounts: list[Amount], most: Decimal, show: Callable[[Decimal], str], lacking: str, gap: str | None
 ) -> Verdict:
-    total, first = Decimal(), None
-    for attempt, whose, amount in amounts:
-        total += amount or 0
-        if first is None and total > most:
-            first = _name(attempt) + whose
-    if first:
-        return Verdict(BROKEN, f"passed {show(most)} at {first}, and came to {show(total)}")
-    if unknown := [_name(attempt) + whose for attempt, whose, amount in amounts if amount is None]:
+    totals = list(accumulate((one.amount for one in amounts), initial=Decimal()))
+    partial = [one.where for one in amounts if not one.whole]
+    if totals[-1] > most:
+        first = amounts[bisect_right(totals, most) - 1].where
         return Verdict(
-            UNABLE, f"cannot be judged, since {unknown[0]} has no {lacking} ({len(unknown)} in all)"
+            BROKEN,
+            f"passed {show(most)} at {first}, and came to {at_least(show(totals[-1]), not (partial or gap))}",
         )
-    return Verdict(FINE, f"{show(total)}, within {show(most)}")
+    if partial:
+        return Verdict(
+            UNABLE, f"cannot be judged, since {partial[0]} has no full {lacking} ({len(partial)} in all)"
+        )
+    if gap:
+        return Verdict(UNABLE, f"cannot be judged, since {gap}")
+    return Verdict(FINE, f"{show(totals[-1])}, within {show(most)}")
 
 
 def _billed(snapshot: Snapshot, relatives: Relatives, most: int) -> Verdict:
     amounts = [
-        (row, whose, Decimal(row.usage.prompt + row.usage.output_tokens) if row.usage else None)
+        Amount(
+            _name(row) + whose, Decimal(Totals().plus(row.usage).total), bool(row.usage and row.usage.whole)
+        )
         for row, whose in _paid(snapshot, relatives)
     ]
-    if amounts and (inline := snapshot.billed.delegated.total):
-        amounts.append((amounts[-1][0], " with its children", Decimal(inline)))
-    return _running_total(amounts, Decimal(most), lambda count: f"{count:,} tokens", "usage")
+    amounts.append(Amount(_UNLOGGED, Decimal(relatives.beyond_the_logs(snapshot)), True))
+    return _running_total(
+        amounts, Decimal(most), lambda count: f"{count:,} tokens", "usage", _gap(snapshot, relatives)
+    )
 
 
 def _cost(snapshot: Snapshot, relatives: Relatives, most: Decimal) -> Verdict:
-    amounts = [(row, whose, price_of(row)) for row, whose in _paid(snapshot, relatives)]
-    if amounts and snapshot.billed.delegated.total:
-        amounts.append((amounts[-1][0], "'s child", None))
-    return _running_total(amounts, most, formats.dollars, "price")
+    rows = _paid(snapshot, relatives)
+    costs = [cost_of([row]) for row, _ in rows]
+    amounts = [
+        Amount(
+            _name(row) + whose,
+            cost.priced or Decimal(),
+            bool(row.usage and row.usage.whole and not cost.unpriced),
+        )
+        for (row, whose), cost in zip(rows, costs, strict=True)
+    ]
+    if (client := snapshot.billed.client) and relatives.beyond_the_logs(snapshot):
+        by_then = cost_of(row for row, _ in rows if (row.started or 0) <= (client.time or 0)).priced
+        amounts.append(
+            Amount(
+                _UNLOGGED, max(Decimal(), Decimal(client.usd or 0) - (by_then or 0)), client.usd is not None
+            )
+        )
+    return _running_total(amounts, most, formats.dollars, "price", _gap(snapshot, relatives))
 
 
 def _cache_hit(snapshot: Snapshot, least: float) -> Verdict:
     rows = [(row, row.usage) for row in snapshot.attempts if row.usage and not row.inherited]
     own = snapshot.billed.own
-    if not own.prompt or any(usage.cache_read_tokens is None for _, usage in rows):
+    if not own.prompt or not snapshot.billed.cache_reported:
         return Verdict(UNABLE, "cannot be judged, since cache reads are not reported")
     rate = 100 * own.cache_read_tokens / own.prompt
     if rate >= least:

@@ -49,10 +49,12 @@ def _as_json(member: Listed) -> dict[str, object]:
         "path": path_text(member.listing.source),
         "modifiedAt": member.listing.modified,
         "state": figures and figures.state,
-        "totalTokens": figures and figures.tokens,
+        "totalTokens": figures and figures.gauge.tokens,
         "window": figures and figures.limits.window,
+        "windowSource": figures and figures.limits.window_source,
         "compactAt": figures and figures.limits.compact_at,
         "billed": figures and to_builtins(figures.billed),
+        "billedInFull": figures and figures.billed_in_full,
         "problemCount": figures and figures.problems,
         "error": member.error,
     }

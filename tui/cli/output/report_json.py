@@ -29,6 +29,7 @@ def figures(snapshot: Snapshot) -> Json:
 
 def report(snapshot: Snapshot, source: Source, relatives: Relatives, priced: bool) -> Json:
     limits, session, attempts = snapshot.limits(), snapshot.session, snapshot.attempts
+    client = snapshot.billed.client
     document: Json = {
         "schema": SCHEMA,
         "session": {
@@ -43,8 +44,11 @@ def report(snapshot: Snapshot, source: Source, relatives: Relatives, priced: boo
             "state": snapshot.activity.state,
         },
         **figures(snapshot),
+        "composition": {"unloggedTokens": None, **to_builtins(snapshot.composition)},
+        "overheadKnown": snapshot.gauge.whole,
         "window": limits.window,
         "windowSource": limits.window_source,
+        "largerWindow": limits.larger_window,
         "compactAt": limits.compact_at,
         "compactAtSource": limits.compact_at_source,
         "forecast": to_builtins(core.forecast(attempts, snapshot.gauge.tokens, limits.compact_at)),
@@ -55,7 +59,14 @@ def report(snapshot: Snapshot, source: Source, relatives: Relatives, priced: boo
             "children": _counts(relatives.billed(snapshot)),
             "summaries": _counts(snapshot.billed.summaries),
         },
-        "billedInFull": snapshot.billed_in_full and relatives.billed_in_full,
+        "billedInFull": relatives.in_full(snapshot),
+        "clientTotal": client
+        and {
+            "tokens": client.tokens,
+            "usd": client.usd,
+            "beyondTheLogsTokens": relatives.beyond_the_logs(snapshot),
+        },
+        "missingChildren": relatives.missing(snapshot),
         "attempts": [_attempt(attempt) for attempt in attempts],
         "turns": [_turn(turn) for turn in snapshot.turns],
         "events": [_moment(moment, snapshot) for moment in snapshot.moments],
@@ -89,6 +100,7 @@ def _attempt(attempt: Attempt) -> Json:
         "step": attempt.step,
         "attempt": attempt.attempt,
         "kind": attempt.kind,
+        "purpose": attempt.purpose,
         "outcome": attempt.outcome,
         "inherited": attempt.inherited,
         "usage": usage and _counts(usage),
@@ -150,6 +162,8 @@ def _moment(moment: Moment, snapshot: Snapshot) -> Json:
             "count": moment.count,
             "beforeTokens": moment.before,
             "afterTokens": moment.after,
+            "afterMeasured": moment.measured,
+            "gaugeTokens": moment.gauge,
             "freedTokens": bought.freed,
             "billedAgainTokens": bought.billed_again,
             "stepsGained": bought.steps_gained,
@@ -167,7 +181,14 @@ def _contents(snapshot: Snapshot) -> Json:
             "kind": group.kind,
             "tokens": group.tokens,
             "items": [
-                {"seq": part.place.seq, "label": part.label, "tokens": part.tokens, "requests": carried(part)}
+                {
+                    "seq": part.place.seq,
+                    "label": part.label,
+                    "tokens": part.tokens,
+                    "estimatedTokens": part.estimated_tokens,
+                    "basis": part.basis,
+                    "requests": carried(part),
+                }
                 for part in group.parts
             ],
         }
@@ -218,10 +239,10 @@ def _add_costs(document: Json, snapshot: Snapshot, relatives: Relatives) -> None
         return {"usd": usd(cost.priced), "unpricedAttempts": cost.unpriced}
 
     prices = [core.price_of(attempt) for attempt in snapshot.attempts]
-    costs = [Cost.of(attempt, price) for attempt, price in zip(snapshot.attempts, prices, strict=True)]
+    costs = [core.cost_of([attempt]) for attempt in snapshot.attempts]
     for row, price in zip(document["attempts"], prices, strict=True):
         row["costUsd"] = usd(price)
     for row, turn in zip(document["turns"], snapshot.turns, strict=True):
         row["cost"] = total(sum(costs[turn.attempts.start : turn.attempts.stop], Cost()))
-    children = sum((core.cost_of(child.snapshot.attempts) for child in relatives.children), Cost())
+    children = core.cost_of(relatives.attempts(snapshot))
     document["cost"] = {"basis": "list price", "own": total(sum(costs, Cost())), "children": total(children)}

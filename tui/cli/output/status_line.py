@@ -8,7 +8,7 @@ from collections.abc import Callable
 from meter_core import Limits, LogError, Snapshot, cost_of, forecast
 
 from ...text import formats
-from ...text.formats import UNKNOWN, short
+from ...text.formats import UNKNOWN, assumed, short, when
 from ...text.safe import clean
 
 _FIELD = re.compile(r"\{(\w+)\}")
@@ -34,12 +34,14 @@ def status_line(snapshot: Snapshot, template: str | None, color: str) -> str:
 
 
 def _default(snapshot: Snapshot, limits: Limits) -> str:
-    text = "{bar} {percent} {tokens}" if limits.window else "{tokens} tokens"
-    if limits.compact_at is None:
-        return text
-    return text + (
-        " · {left} to compaction" if snapshot.gauge.tokens < limits.compact_at else " · compaction due"
-    )
+    gauge = snapshot.gauge
+    has_share = formats.occupancy(gauge, limits) != UNKNOWN
+    text = "{bar} {percent} {tokens}" if has_share else "{tokens} tokens"
+    if not gauge.whole:
+        text += " · overhead not known yet"
+    elif limits.compact_at is not None:
+        text += " · {left} to compaction" if gauge.tokens < limits.compact_at else " · compaction due"
+    return text + when(has_share and limits.window_assumed, f" ({short(limits.window)} assumed)")
 
 
 def _colored(text: str, heat: str, color: str) -> str:
@@ -59,21 +61,23 @@ def _bar(snapshot: Snapshot, limits: Limits) -> str:
 
 
 def _left(snapshot: Snapshot, limits: Limits) -> str:
-    return short(max(0, limits.compact_at - snapshot.gauge.tokens) if limits.compact_at else None)
+    if limits.compact_at is None or not snapshot.gauge.whole:
+        return UNKNOWN
+    return assumed(short(max(0, limits.compact_at - snapshot.gauge.tokens)), limits.mark_assumed)
 
 
 def _steps(snapshot: Snapshot, limits: Limits) -> str:
     ahead = forecast(snapshot.attempts, snapshot.gauge.tokens, limits.compact_at)
-    return str(ahead.steps) if ahead else UNKNOWN
+    return assumed(str(ahead.steps), limits.mark_assumed) if ahead else UNKNOWN
 
 
 FIELDS: dict[str, Callable[[Snapshot, Limits], str]] = {
     "bar": _bar,
-    "percent": lambda snapshot, limits: formats.percent(snapshot.gauge.tokens, limits.window),
+    "percent": lambda snapshot, limits: formats.occupancy(snapshot.gauge, limits),
     "tokens": lambda snapshot, _: formats.context(snapshot.gauge, short),
-    "window": lambda _, limits: short(limits.window),
+    "window": lambda _, limits: assumed(short(limits.window), limits.window_assumed),
     "left": _left,
-    "compact_at": lambda _, limits: short(limits.compact_at),
+    "compact_at": lambda _, limits: assumed(short(limits.compact_at), limits.mark_assumed),
     "steps": _steps,
     "state": lambda snapshot, _: snapshot.activity.state,
     "title": lambda snapshot, _: _logged(snapshot.session.title),

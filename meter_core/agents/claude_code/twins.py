@@ -1,0 +1,121 @@
+"""Copied history that only another transcript gives away: an old fork's, and that of a child such as /btw.
+
+Copies keep the ids of their responses. Two files that open with the same record are a parent and its fork.
+"""
+
+import os
+import re
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from ...errors import LogError
+from ...model.identity import Source
+from ...sources.json import decode
+from ...sources.tail import Tail
+from ...sources.throttle import Recent
+from ..home import entries
+
+_FIRST_UUID = re.compile(rb'"uuid"\s*:\s*"([^"]{1,64})"')
+_HEAD_BYTES = (1 << 13, 1 << 20)
+
+
+class _Reply(Struct):
+    id: str | None = None
+
+
+class _Line(Struct):
+    type: str = ""
+    uuid: str | None = None
+    timestamp: str | None = None
+    message: _Reply | None = None
+
+
+class _Shared(Struct):
+    """How one file stands to another."""
+
+    copies: int = 0  # Its records up to the last response that both have.
+    notes: int = 0  # Among those, the records outside the conversation. A fork does not copy them.
+    went_on: str = ""  # When it got a response of its own.
+
+
+_LINE = msgspec.json.Decoder(_Line)
+
+
+def replayed(child: Source, parent: str) -> int:
+    """A subagent starts afresh, and has a plain id. A child whose id names its purpose starts as a copy."""
+    if not re.search(r"[-_]", Path(child.path).stem.removeprefix("agent-")):
+        return 0
+    return _compare((child.path, parent))[0].copies
+
+
+def forked(source: Source) -> int:
+    folder, name = os.path.split(source.path)
+    if source.member is not None or (first := _first_uuid(source.path)) is None:
+        return 0
+    copies = 0
+    for twin in _by_first_uuid(folder).get(first, ()):
+        if twin != name:
+            mine, theirs = _compare((source.path, os.path.join(folder, twin)))  # noqa: PTH118 (polled)
+            if (-mine.notes, mine.went_on, name) > (-theirs.notes, theirs.went_on, twin) and not _is_backup(
+                name, twin
+            ):
+                copies = max(copies, mine.copies)
+    return copies
+
+
+def _is_backup(name: str, twin: str) -> bool:
+    """A copy that somebody made keeps the session's id in its name."""
+    one, other = name.removesuffix(".jsonl"), twin.removesuffix(".jsonl")
+    return one in other or other in one
+
+
+def _first_uuid(path: str) -> bytes | None:
+    with suppress(OSError), open(path, "rb") as file:  # noqa: PTH123 (there are thousands)
+        for size in _HEAD_BYTES:
+            file.seek(0)
+            if found := _FIRST_UUID.search(file.read(size)):
+                return found[1]
+    return None
+
+
+@Recent
+def _by_first_uuid(folder: str) -> dict[bytes | None, list[str]]:
+    names = defaultdict(list)
+    for entry in entries(folder):
+        if entry.name.endswith(".jsonl") and entry.is_file(follow_symlinks=False):
+            names[_first_uuid(entry.path)].append(entry.name)
+    return names
+
+
+@Recent
+def _compare(paths: tuple[str, str]) -> tuple[_Shared, _Shared]:
+    one, other = map(_lines, paths)
+    return _shared(one, other), _shared(other, one)
+
+
+def _lines(path: str) -> list[_Line]:
+    lines = []
+    with suppress(LogError):
+        for line in filter(bytes.strip, Tail(Source(path)).all()):
+            try:
+                lines.append(decode(line, _LINE))
+            except ValueError:
+                lines.append(_Line())
+    return lines
+
+
+def _shared(lines: list[_Line], others: list[_Line]) -> _Shared:
+    ids = {line.message.id for line in others if line.message}
+    shared, notes = _Shared(), 0
+    for count, line in enumerate(lines, 1):
+        notes += line.uuid is None
+        if line.message and line.message.id:
+            if line.message.id not in ids:
+                shared.went_on = line.timestamp or "~"
+                break
+            shared.copies, shared.notes = count, notes
+    return shared

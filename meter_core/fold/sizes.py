@@ -1,0 +1,260 @@
+"""The size of each part, from the provider's counts.
+
+Every reply is a measurement. Between two requests with nothing removed, the prompt grows by the last
+reply, whose size is its output count, and by what was added to it, which shares the rest by its estimates.
+Until then a part is estimated at the ratio that the session has shown. The sizes, what is not logged and
+what is unexplained always add up to `total`, which after a reply is the provider's own count.
+"""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from ..model.items import OUTPUT, Basis, Node, Part
+from ..model.rules import Rules
+from ..model.usage import Usage
+from ..tokens.estimate import apportion
+from ..tokens.ratios import Ratios, tokenizer_of
+
+SPREAD = 8  # A shortfall is taken from the newest parts that hold this many times as much.
+LEEWAY = 1000  # What a client may wrap an addition in without logging it.
+
+
+class Size(Struct, gc=False, eq=False):
+    """A part's size since some seq, and what it was before."""
+
+    part: Part
+    tokens: int
+    basis: Basis
+    since: int
+    earlier: "Size | None" = None
+
+    def at(self, seq: int) -> "Size":
+        size = self
+        while size.since > seq and size.earlier is not None:
+            size = size.earlier
+        return size
+
+
+class Sizes:
+    """`now` is the fold's clock."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.total = 0
+        self.tools = 0
+        self.unlogged: int | None = None  # A system prompt and tools that the log lacks.
+        self.unexplained = 0  # Growth that nothing in the log can account for.
+        self.revisions = 0  # How often sizes that had been settled were changed.
+        self.settled_until = -1  # Parts that came by this seq are settled.
+        self.ratios = Ratios(tokenizer_of(None))
+        self._by_fixed_estimate = rules.own_meter  # So that what is not yet sent adds up to that meter.
+        self._header_logged = rules.logs_whole_header
+        self._live: dict[Size, None] = {}  # Sets, in the order that their members came.
+        self._unsent: dict[Size, None] = {}
+        self._uncounted: dict[Size, None] = {}  # Sent, but in no count yet.
+        self._reasoning: dict[Size, None] = {}
+        self._reply: list[Size] = []
+        self._output: Usage | None = None
+        self._unlogged_before: int | None = None
+        self._cut = True  # Something was removed since the last count, or there has been none.
+        self._recount = False  # The model changed since then.
+
+    def of(self, node: Node, now: int) -> tuple[Size, ...]:
+        parts, tokens = node.parts, self.ratios.tokens
+        if not self._by_fixed_estimate:
+            return tuple([Size(part, tokens(part), "estimated", now) for part in parts])
+        sizes = [Size(part, part.tokens, "estimated", now) for part in parts]
+        for size, attachment in zip(reversed(sizes), reversed(node.attachments), strict=False):
+            size.tokens = max(0, size.tokens + attachment.surcharge)
+        return tuple(sizes)
+
+    def add(self, sizes: Iterable[Size], now: int, new: bool = True) -> None:
+        """Parts that come back after a rewind are not `new`, and keep what was measured of them."""
+        for size in sizes:
+            self._live[size] = None
+            self.total += size.tokens
+            kind = size.part.kind
+            if new or size.basis == "estimated":
+                self._unsent[size] = None
+            if kind == "schema":
+                self.tools += size.tokens
+            elif kind in OUTPUT:
+                if kind == "reasoning":
+                    self._reasoning[size] = None
+                if new:
+                    self._reply.append(size)
+                    self._share_output(now)
+
+    def remove(self, sizes: Iterable[Size], exactly: bool) -> None:
+        """`exactly` says that their sizes are counts of their own, so the next growth still measures."""
+        self._close_reply()
+        for size in sizes:
+            del self._live[size]
+            for group in (self._unsent, self._uncounted, self._reasoning):
+                group.pop(size, None)
+            self.total -= size.tokens
+            if size.part.kind == "schema":
+                self.tools -= size.tokens
+            self._cut |= not exactly
+
+    def set_unexplained(self, tokens: int) -> None:
+        self.total += tokens - self.unexplained
+        self.unexplained = tokens
+
+    def set_header(self, model: str | None, logged: bool, new_model: bool) -> None:
+        if (start := tokenizer_of(model)) != self.ratios.start:
+            self.ratios = Ratios(start)
+        self._recount |= new_model and self.settled_until >= 0
+        if logged != self._header_logged:
+            self.total -= self.unlogged or 0
+            self._header_logged, self.unlogged, self._cut = logged, None, True
+            # The split between the header and the first messages was a guess, which can now be bettered.
+            self._unsent |= dict.fromkeys(size for size in self._live if size.basis == "estimated")
+
+    def send(self) -> None:
+        """A request goes out with all that is there now."""
+        self._close_reply()
+        self._uncounted |= self._unsent
+        self._unsent = {}
+
+    def count_output(self, usage: Usage, now: int) -> None:
+        if usage != self._output:
+            self._output = usage
+            self._share_output(now)
+
+    def count_prompt(self, prompt: int, sent_after: int, now: int) -> None:
+        """The provider's count of the last request that was sent."""
+        new, self._unlogged_before = list(self._uncounted), self.unlogged
+        expected = [self._estimate(size) for size in new]
+        growth = prompt - self.total + sum([size.tokens for size in (*new, *self._unsent)])
+        if growth < sum(expected) // 2 and self._reasoning:
+            growth += self._drop_reasoning(sum(expected) - growth, now)
+        if self._explains(new, sum(expected), growth):
+            self._share(new, expected, growth, now, measured=not self._cut)
+            if not self._cut or self.settled_until < 0:
+                self.ratios.learn([size.part for size in new], growth)
+        else:
+            for size, tokens in zip(new, expected, strict=True):
+                self._resize(size, tokens, "estimated", now)
+            self._absorb(growth - sum(expected), now)
+        self._uncounted, self.settled_until = {}, sent_after
+        self._cut = self._recount = False
+
+    def take_back_count(self, sent_after: int, now: int) -> None:
+        """The last count was of another request than this window's."""
+        for size in self._live:
+            if size.since > sent_after:
+                then = size.at(sent_after)
+                self._resize(size, then.tokens, then.basis, now)
+        self.total += (self._unlogged_before or 0) - (self.unlogged or 0)
+        self.unlogged = self._unlogged_before
+        self.revisions += 1
+
+    def _estimate(self, size: Size) -> int:
+        part = size.part
+        return size.tokens if part.visual == part.tokens else self.ratios.tokens(part)
+
+    def _explains(self, new: list[Size], expected: int, growth: int) -> bool:
+        """Whether the growth can be that of these parts alone."""
+        if not new or growth < 0 or self._recount or (self.unlogged is None and not self._header_logged):
+            return False
+        if growth > expected and any(size.part.hidden for size in new):
+            return True
+        if self._cut and self.settled_until >= 0:  # Any error in the size of what went is in the growth too.
+            return expected // 2 <= growth <= expected * 3 // 2 + 50
+        # No text has more tokens than bytes.
+        return expected // 8 - 50 <= growth <= 4 * expected + LEEWAY
+
+    def _share(self, sizes: list[Size], weights: list[int], total: int, now: int, measured: bool) -> None:
+        if len(sizes) == 1:
+            self._resize(sizes[0], total, "measured" if measured else "shared", now)
+            return
+        # What hides its size, and has no pixels to go by, gets all that the others do not need.
+        hidden = [at for at, size in enumerate(sizes) if size.part.hidden and not size.part.visual]
+        if hidden and (spare := total - sum(weights)) > 0:
+            for at, more in zip(hidden, apportion(spare, [weights[at] for at in hidden]), strict=True):
+                weights[at] += more
+        for size, tokens in zip(sizes, apportion(total, weights), strict=True):
+            self._resize(size, tokens, "shared", now)
+
+    def _share_output(self, now: int) -> None:
+        usage, reply = self._output, self._reply
+        if usage is None or usage.provisional or not reply:
+            return
+        output, reasoning = usage.output_tokens, min(usage.reasoning_tokens or 0, usage.output_tokens)
+        groups = [(reply, output)]
+        if reasoning:  # It has a count of its own. If the log has no such part, it is not sent again.
+            thought = [size for size in reply if size.part.kind == "reasoning"]
+            groups = [
+                (thought, reasoning),
+                ([size for size in reply if size.part.kind != "reasoning"], output - reasoning),
+            ]
+        for sizes, total in groups:
+            self._share(sizes, [self.ratios.tokens(size.part) for size in sizes], total, now, measured=True)
+
+    def _close_reply(self) -> None:
+        """A placeholder count settles nothing, so the next prompt's growth has to."""
+        if self._output is not None and not self._output.provisional:
+            for size in self._reply:
+                self._unsent.pop(size, None)
+        self._reply, self._output = [], None
+
+    def _drop_reasoning(self, shortfall: int, now: int) -> int:
+        """Some providers leave earlier reasoning out of a prompt. Returns its size, if this one has."""
+        earlier = [
+            size for size in self._reasoning if size not in self._uncounted and size not in self._unsent
+        ]
+        tokens = sum([size.tokens for size in earlier])
+        if tokens < 50 or abs(shortfall - tokens) > shortfall // 3:
+            return 0
+        for size in earlier:
+            self._resize(size, 0, "estimated", now)
+            del self._reasoning[size]
+        self.revisions += 1
+        return tokens
+
+    def _absorb(self, gap: int, now: int) -> None:
+        """Makes the total that of the count, where the new parts cannot."""
+        if self.unlogged is None and not self._header_logged:
+            self.unlogged = max(0, gap)
+            self.total += self.unlogged
+            gap -= self.unlogged
+        elif gap > 0 and not self._recount:
+            self.set_unexplained(self.unexplained + gap)
+            return
+        elif gap < 0:
+            taken = min(self.unexplained, -gap)
+            self.set_unexplained(self.unexplained - taken)
+            gap += taken
+        if gap:
+            self._spread(gap, now)
+
+    def _spread(self, gap: int, now: int) -> None:
+        """Another model counts all anew. Otherwise nothing says what shrank, so the newest parts do."""
+        sizes, held = [], 0
+        for size in reversed(self._live):
+            if held >= -SPREAD * gap and not self._recount:
+                break
+            if size.tokens and size not in self._unsent:
+                sizes.append(size)
+                held += size.tokens
+        unlogged = (self.unlogged or 0) if self._recount or held < -2 * gap else 0
+        if not held + unlogged:
+            self.set_unexplained(self.unexplained + gap)
+            return
+        *shares, left = apportion(held + unlogged + gap, [*(size.tokens for size in sizes), unlogged])
+        for size, tokens in zip(sizes, shares, strict=True):
+            if tokens != size.tokens:
+                self._resize(size, tokens, "shared" if self._recount else "estimated", now)
+        if unlogged:
+            self.total += left - unlogged
+            self.unlogged = left
+        self.revisions += 1
+
+    def _resize(self, size: Size, tokens: int, basis: Basis, now: int) -> None:
+        if size.since != now:
+            size.earlier, size.since = Size(size.part, size.tokens, size.basis, size.since, size.earlier), now
+        self.total += tokens - size.tokens
+        if size.part.kind == "schema":
+            self.tools += tokens - size.tokens
+        size.tokens, size.basis = tokens, basis

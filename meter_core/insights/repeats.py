@@ -1,0 +1,47 @@
+"""Repeats: the same call with the same arguments, or the same text twice."""
+
+from ..model.items import Part
+
+LEAST_TEXT = 50  # Tokens. Shorter texts recur by nature: "ok", "The file has been updated".
+Key = tuple[str, int]
+
+
+class Repeats:
+    def __init__(self) -> None:
+        self._parts: dict[Key, dict[tuple[int, int], Part]] = {}
+        self._repeated: set[Key] = set()
+
+    def add(self, part: Part) -> None:
+        for key in _keys(part):
+            same = self._parts.setdefault(key, {})
+            same[part.place.seq, part.position] = part
+            if len(same) > 1:
+                self._repeated.add(key)
+
+    def remove(self, part: Part) -> None:
+        for key in _keys(part):
+            del self._parts[key][part.place.seq, part.position]
+            if len(self._parts[key]) < 2:
+                self._repeated.discard(key)
+
+    def copies(self, part: Part) -> int:
+        return max((len(self._parts.get(key, ())) for key in _keys(part)), default=1)
+
+    def groups(self) -> list[list[Part]]:
+        """Each part is in one at most. Largest first."""
+        groups, seen = [], set[tuple[int, int]]()
+        for key in sorted(self._repeated):  # Calls come before texts.
+            same = self._parts[key]
+            if len(parts := [part for at, part in same.items() if at not in seen]) > 1:
+                groups.append(parts)
+                seen.update(same)
+        return sorted(groups, key=lambda parts: (-sum([part.tokens for part in parts]), parts[0].label))
+
+
+def _keys(part: Part) -> list[Key]:
+    keys = []
+    if part.kind == "result" and part.origin and part.origin.call:
+        keys.append(("call", part.origin.call))
+    if part.kind in ("result", "user", "injected") and part.estimated_tokens - part.visual >= LEAST_TEXT:
+        keys.append(("text", part.digest))
+    return keys
