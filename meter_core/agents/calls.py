@@ -49,8 +49,7 @@ class Calls:
         """`fields` are the arguments parsed, if they already are."""
         fields = loose(arguments) if fields is None else fields
         kind, subject = _subject(fields, arguments)
-        if (cwd := self.cwd) and len(cwd) > 1 and cwd in subject:
-            subject = subject.replace(cwd + "/", "").replace(cwd + "\\", "")
+        subject = relative(subject, self.cwd)
         same = digest((name + arguments).encode())
         if name.lower() == "skill":
             kind = "skill"
@@ -77,6 +76,13 @@ class Calls:
     ) -> None:
         call = self._by_id.get(id, _UNKNOWN)
         parts.add("result", call.name, call.label, tokens, text, call.origin, visual, hidden)
+
+
+def relative(text: str, cwd: str | None) -> str:
+    """With the paths in it as they are from the working folder."""
+    if cwd and len(cwd) > 1 and cwd in text:
+        return text.replace(cwd + "/", "").replace(cwd + "\\", "")
+    return text
 
 
 def _subject(fields: Mapping[str, Any], arguments: str) -> tuple[OriginKind, str]:

@@ -4,9 +4,10 @@ from decimal import Decimal
 from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..model.usage import Usage
-from .tariff import Tariff
+from .tariff import Rates, Tariff
 
 _REGIONS = {"us": Decimal("1.1")}  # The premium for keeping inference in a region.
 
@@ -38,21 +39,27 @@ def catalogue_window(model: str | None) -> int | None:
     return tariff.window if tariff else None
 
 
-def list_price(model: str | None, usage: Usage | None, time: int | None) -> Charge | None:
-    """At the prices in force at the request's time. None if any of that is unknown."""
+def list_rates(model: str | None, usage: Usage | None, time: int | None) -> tuple[Rates, bool] | None:
+    """Those in force at the request's time, and whether they are its tier's own."""
     if usage is None or time is None or (tariff := tariff_of(model, usage.tier)) is None:
         return None
     rates, listed = tariff.at(time, usage.prompt)
     if not listed and usage.tier == "flex":  # This tier is cheaper, so the standard price is no lower bound.
         return None
-    for_an_hour = usage.cache_write_1h_tokens
-    cached = (usage.cache_read_tokens or 0) * rates.cache_read
+    if premium := _REGIONS.get(usage.region or ""):
+        per_token = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
+        rates = replace(rates, **{name: getattr(rates, name) * premium for name in per_token})
+    return rates, listed
+
+
+def list_price(model: str | None, usage: Usage | None, time: int | None) -> Charge | None:
+    if usage is None or (found := list_rates(model, usage, time)) is None:
+        return None
+    (rates, listed), for_an_hour = found, usage.cache_write_1h_tokens
     fresh = (
         usage.uncached_input_tokens * rates.input
         + ((usage.cache_write_tokens or 0) - for_an_hour) * rates.cache_write
         + for_an_hour * rates.cache_write_1h
     )
-    output = usage.output_tokens * rates.output
-    if premium := _REGIONS.get(usage.region or ""):
-        cached, fresh, output = cached * premium, fresh * premium, output * premium
-    return Charge(cached, fresh, output + usage.searches * rates.search + rates.request, listed)
+    other = usage.output_tokens * rates.output + usage.searches * rates.search + rates.request
+    return Charge((usage.cache_read_tokens or 0) * rates.cache_read, fresh, other, listed)

@@ -28,6 +28,14 @@ class CacheMiss(Struct, frozen=True):
     detail: str
 
 
+class Count(Struct, frozen=True, gc=False):
+    """When a prompt was counted, and the state of the sizes then."""
+
+    seq: int
+    unlogged: int
+    revisions: int
+
+
 class Attempt(Struct, frozen=True, gc=False):
     """One request to a model."""
 
@@ -50,9 +58,13 @@ class Attempt(Struct, frozen=True, gc=False):
     cache_miss: CacheMiss | None = None
     failure: Failure | None = None
     backoff_ms: float | None = None
-    reading: bool = False  # Its prompt is a measurement of the window.
+    count: Count | None = None  # If its prompt is a measurement of the window.
     purpose: str | None = None  # Of a side call, which is billed but is not this window's.
     cache_ms: int | None = None  # How long the provider keeps its prompt from `started`, if that is known.
+
+    @property
+    def reading(self) -> bool:
+        return self.count is not None
 
     @property
     def billed(self) -> bool:
@@ -108,6 +120,7 @@ class Moment(Struct, frozen=True):
     after: int = 0
     count: int = 0
     gauge: int = 0  # When it began, which is what the agent went by.
+    ended: int = 0  # The seq of its last record.
     measured: bool = False
     billed_again: int | None = None
     next_round: int | None = None  # The `step` of the next prune or summary.

@@ -51,13 +51,19 @@ class Moments:
         self._round = self.rows.count
         self.note(kind, "")
         self.rows[-1] = replace(
-            self.rows[-1], trigger=trigger, gauge=gauge, before=before, after=before, count=1
+            self.rows[-1],
+            trigger=trigger,
+            gauge=gauge,
+            ended=self._clock.now,
+            before=before,
+            after=before,
+            count=1,
         )
         return self.rows[-1]
 
     def compacted_to(self, tokens: int) -> None:
         if self._round is not None:
-            self.rows[self._round] = replace(self.rows[self._round], after=tokens)
+            self.rows[self._round] = replace(self.rows[self._round], after=tokens, ended=self._clock.now)
             self.round_ended, self._unmeasured = self._clock.seq, True
 
     def measure_round(self, after: int, billed_again: int | None) -> None:

@@ -38,16 +38,26 @@ class Past(Struct, frozen=True):
     gone: Rows[Slot]
     cuts: int  # How often anything but an append had happened.
 
+    def came_after(self, seq: int) -> list[Slot]:
+        """In the order that they came."""
+        lately = self.journal[bisect_right(self.journal, seq, hi=self.length, key=_came) : self.length]
+        here = [slot for slot in lately if slot.went > self.now]
+        return sorted([*here, *[slot for slot in self.went_after(seq) if slot.came > seq]], key=_came)
+
+    def went_after(self, seq: int) -> Sequence[Slot]:
+        """In the order that they went."""
+        return self.gone[bisect_right(self.gone, seq, key=attrgetter("went")) :]
+
     def slots(self, seq: int) -> list[Slot]:
         """Those that were there after `seq`, in order."""
         stayed = [slot for slot in self.journal[: self.length] if slot.came <= seq and slot.went > self.now]
         if seq < self.now:
-            left = self.gone[bisect_right(self.gone, seq, key=attrgetter("went")) :]
-            stayed += [slot for slot in left if slot.came <= seq]
+            stayed += [slot for slot in self.went_after(seq) if slot.came <= seq]
         return sorted(stayed, key=by_order)
 
 
 FEW = 256
+_came = attrgetter("came")
 by_order = attrgetter("order")
 
 
@@ -63,6 +73,11 @@ class Nodes(Sequence[Node]):
         self._settled_until = settled_until
         self._revisions = revisions
         self._nodes: tuple[Node, ...] | None = None
+
+    @property
+    def pasts(self) -> tuple[Past, Past]:
+        """For the insights: the history of the header's parts, and that of the messages."""
+        return self._head, self._past
 
     def at(self, seq: int) -> "Nodes":
         """The surface as it was after an earlier seq."""
@@ -80,7 +95,7 @@ class Nodes(Sequence[Node]):
             return None
         if (old.cuts, earlier._head.cuts, earlier._revisions) != (new.cuts, self._head.cuts, self._revisions):
             return None
-        first = bisect_right(new.journal, earlier._settled_until, hi=old.length, key=attrgetter("came"))
+        first = bisect_right(new.journal, earlier._settled_until, hi=old.length, key=_came)
         head_is_new = (
             self._head.length and self._head.journal[self._head.length - 1].came > earlier._settled_until
         )

@@ -6,7 +6,7 @@ from ..model import events as ev
 from ..model.items import Node, same_header
 from ..model.usage import Usage
 from .attempts import Request
-from .history import Attempt
+from .history import Attempt, Count
 from .state import State
 
 
@@ -144,10 +144,11 @@ def _compare(state: State, event: ev.Settled, count: Usage, index: int) -> Attem
             count.prompt - later, None if cached is None else max(0, count.prompt - fresh - cached)
         )
     growth = miss = None
+    counted = Count(state.clock.now, state.window.sizes.unlogged or 0, state.window.sizes.revisions)
     if previous is not None:
         growth = count.prompt - (previous.prompt or 0)
         miss = attempts.cache.miss(previous, row, count.prompt - fresh, cached, event.stated_miss)
-    attempts.rows[index] = row = replace(row, reading=True, growth=growth, cache_miss=miss)
+    attempts.rows[index] = row = replace(row, count=counted, growth=growth, cache_miss=miss)
     attempts.note_answer(index)
     return row
 

@@ -119,7 +119,7 @@ def summary_settled(state: State, event: ev.SummarySettled) -> None:
 def reclassified(state: State, _: ev.Reclassified) -> None:
     row = state.attempts.rows[-1]
     state.attempts.revise(
-        -1, replace(row, kind="summary", reading=False, growth=None, cache_miss=None, added=())
+        -1, replace(row, kind="summary", count=None, growth=None, cache_miss=None, added=())
     )
     state.projections.revise(row.usage, None, latest=True)
     state.projections.prompt = row.gauge.last_prompt

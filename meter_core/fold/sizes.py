@@ -126,6 +126,8 @@ class Sizes:
         """The provider's count of the last request that was sent."""
         new, self._unlogged_before = list(self._uncounted), self.unlogged
         expected = [self._estimate(size) for size in new]
+        if new and min([size.part.place.seq for size in new]) <= self.settled_until:
+            self.revisions += 1
         growth = prompt - self.total + sum([size.tokens for size in (*new, *self._unsent)])
         if growth < sum(expected) // 2 and self._reasoning:
             growth += self._drop_reasoning(sum(expected) - growth, now)

@@ -19,6 +19,8 @@ from .projections import ContextBreakdown
 from .sizes import Sizes
 from .surface import Surface
 
+HEAD_FIRST = 1 << 60  # Keeps the header's parts in order, before any message.
+
 
 class Window:
     def __init__(self, rules: Rules) -> None:
@@ -95,7 +97,9 @@ class Window:
             if key not in self._in_head:
                 self._in_head[key] = self._head_nodes = self._head_nodes + 1
                 self._head.append(
-                    Node(self._head_nodes, part.tokens, part.tokens, (part,)), now, self._head_nodes
+                    Node(self._head_nodes, part.tokens, part.tokens, (part,)),
+                    now,
+                    self._head_nodes - HEAD_FIRST,
                 )
         if old is None or (old.provider, old.model) != (header.provider, header.model):
             self.surface.reprice(self.priced, now)

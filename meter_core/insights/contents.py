@@ -15,8 +15,8 @@ from .repeats import Repeats
 _NAMES: dict[PartKind, str] = {
     "system": "system prompt",
     "schema": "tool schemas",
-    "user": "user text",
-    "injected": "injected",
+    "user": "your messages",
+    "injected": "added by the client",
     "reply": "replies",
     "reasoning": "reasoning",
     "call": "tool calls",
@@ -24,6 +24,7 @@ _NAMES: dict[PartKind, str] = {
     "attachment": "attachments",
     "summary": "summaries",
 }
+_INJECTED = {"memory": "memory files", "skill": "skills", "hook": "hooks", "file": "attached files"}
 UNEXPLAINED = "counted, but not in the log"
 OVER_THE_COUNT = "the agent's meter, over the count"
 _sent_after = attrgetter("gauge.seq")
@@ -125,8 +126,14 @@ class Contents:
 
 
 def group_name(part: Part) -> str:
-    name = _NAMES[part.kind]
-    return f"{name}: {part.name}" if part.kind in ("result", "injected") else name
+    origin = part.origin
+    if part.kind == "result":
+        return f"results: {part.name}"
+    if origin and origin.kind == "mcp" and part.kind in ("schema", "injected"):
+        return f"MCP {origin.name} tools" if part.kind == "schema" else f"MCP {origin.name}"
+    if origin and part.kind == "injected":
+        return _INJECTED.get(origin.kind, _NAMES["injected"])
+    return _NAMES[part.kind]
 
 
 def _superseded(parts: list[Part], gauge: Gauge) -> list[int]:

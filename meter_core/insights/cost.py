@@ -5,7 +5,8 @@ from decimal import Decimal
 
 from msgspec import Struct
 
-from ..catalogue.models import Charge, list_price
+from ..catalogue.models import Charge, list_price, list_rates
+from ..catalogue.tariff import Rates
 from ..fold.history import Attempt
 from ..model.rows import Rows
 
@@ -23,6 +24,11 @@ class Cost(Struct, frozen=True):
 
 def charge_of(attempt: Attempt) -> Charge | None:
     return list_price(attempt.model, attempt.usage, attempt.started or attempt.ended)
+
+
+def rates_of(attempt: Attempt) -> Rates | None:
+    found = list_rates(attempt.model, attempt.usage, attempt.started or attempt.ended)
+    return found[0] if found else None
 
 
 def price_of(attempt: Attempt) -> Decimal | None:

@@ -38,10 +38,14 @@ class Repeats:
         return sorted(groups, key=lambda parts: (-sum([part.tokens for part in parts]), parts[0].label))
 
 
+def can_repeat(part: Part) -> bool:
+    return part.kind in ("result", "user", "injected") and part.estimated_tokens - part.visual >= LEAST_TEXT
+
+
 def _keys(part: Part) -> list[Key]:
     keys = []
     if part.kind == "result" and part.origin and part.origin.call:
         keys.append(("call", part.origin.call))
-    if part.kind in ("result", "user", "injected") and part.estimated_tokens - part.visual >= LEAST_TEXT:
+    if can_repeat(part):
         keys.append(("text", part.digest))
     return keys

@@ -53,7 +53,7 @@ class Part(Struct, frozen=True, gc=False):
     @property
     def title(self) -> str:
         """The label, marked if it is only the start of a text."""
-        cut = len(self.label) == LABEL and self.kind not in ("call", "result")
+        cut = len(self.label) == LABEL and self.origin is None
         return self.label.strip() + "…" if cut else self.label.strip()
 
     def sized(self, tokens: int, basis: Basis) -> "Part":

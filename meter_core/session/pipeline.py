@@ -25,6 +25,7 @@ from ..sources import limits
 from ..sources.joined import records_in
 from ..sources.json import loose
 from ..sources.records import Batch
+from ..tokens.parts import Parts
 
 OPENING_LINES = 32  # One of a log's first lines must say whose it is.
 
@@ -36,6 +37,8 @@ class StopReading(LogError):
 class Hooks(Struct, kw_only=True):
     until: Callable[[int, int | None], bool] | None = None  # Whether to stop before this seq and time.
     on_record: Callable[[int, str], None] | None = None  # Gets the seq and type of each that was folded.
+    on_texts: Callable[[Parts], None] | None = None
+    on_start: Callable[[], None] | None = None  # Reading begins, or begins again.
 
 
 class Pipeline:
@@ -131,6 +134,8 @@ class Pipeline:
         if self.copied_until is not None and state.clock.seq + 1 >= self.copied_until:
             self.copied_until = None
             apply(state, Entry(due, "", None, (Copied(more=False),), count=0))
+        if hooks.on_texts and reader.gathered and reader.gathered.place.seq == entry.seq:
+            hooks.on_texts(reader.gathered)
         if hooks.on_record and entry.count:
             hooks.on_record(entry.seq, entry.type)
 

@@ -92,6 +92,8 @@ class Session:
             title, layout = self._title, self._lay_out(afresh)
             if afresh or layout != self._feeder.layout:
                 self._feeder = Feeder(layout, self._options, self.hooks)
+                if self.hooks.on_start:
+                    self.hooks.on_start()
                 yield 0.0
             elif title != self._title:
                 yield 1.0

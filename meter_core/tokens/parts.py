@@ -19,11 +19,12 @@ _schema_length = lru_cache(maxsize=256)(json_length)  # The same tools are logge
 class Parts:
     """The parts of one record, and beside them their text."""
 
-    __slots__ = ("parts", "place", "spare", "texts", "tokens")
+    __slots__ = ("made", "parts", "place", "spare", "texts", "tokens")
 
     def __init__(self, place: Place, spare: int = 0) -> None:
         self.place = place
         self.parts: list[Part] = []
+        self.made: list[Part] = []  # With the header's parts, one for each text.
         self.texts: list[str] = []
         self.tokens = 0
         self.spare = spare  # A message's own overhead goes to its first part, so that parts add up.
@@ -81,7 +82,7 @@ class Parts:
     ) -> Part:
         position, data = len(self.texts), text.encode("utf-8", "surrogatepass")
         self.texts.append(text)
-        return Part(
+        part = Part(
             kind,
             name,
             label,
@@ -94,13 +95,15 @@ class Parts:
             visual,
             hidden,
         )
+        self.made.append(part)
+        return part
 
 
 def tool_origin(name: str, call: int = 0) -> Origin:
     """By a convention that agents share, an MCP server's tools are named `mcp__server__tool`."""
     if name.startswith("mcp__"):
         return Origin("mcp", re.split(r"__|\.", name)[1], call)
-    return Origin("tool", name, call)
+    return Origin("tool", name.rpartition(".")[2], call)
 
 
 def text_of(blocks: Sequence[Block]) -> str:

@@ -8,10 +8,12 @@ from ..sources.json import loose
 from .estimate import to_json
 
 DEEPEST = 40
+_WRAPPED = ('{"output":', '{"type":')  # A result or block that is not plain text.
 
 
 def readable(part: Part, text: str) -> str:
-    if part.kind in ("call", "schema") and (fields := loose(text)):
+    is_json = part.kind in ("call", "schema", "attachment") or text.startswith(_WRAPPED)
+    if is_json and (fields := loose(text)):
         return "\n".join(_laid_out(fields, ""))
     return text
 

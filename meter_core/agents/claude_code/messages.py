@@ -8,12 +8,15 @@ from ...tokens.estimate import OVERHEAD, block_tokens, text_tokens, to_json
 from ...tokens.images import UNSEEN_IMAGE, ImageRule, image_tokens
 from ...tokens.parts import SUMMARY, Parts
 from ..calls import Calls
-from .attachments import likely_text
+from ..sections import add_sections
+from .attachments import likely_text, sections_of
 from .records import Record
 
 Content = str | list[dict[str, Any]]
 _CLIENT_TAG = re.compile(r"\s*<((?:local-)?command|system-reminder|task-notification|bash|ide)[-_\w]*>")
 _COMMAND = re.compile(r"<command-(name|args)>([^<]{0,200})")
+_SUMMARY = re.compile(r"<summary>([^<]{1,200})")
+_TAGS = re.compile(r"<([\w-]+-id)>[^<]*</\1>|</?[\w-]+>|\x1b\[[\d;]*m")
 _IMAGES = ImageRule(750, longest_edge=1568, most_tokens=1600)
 _SHARP_IMAGES = ImageRule(750, longest_edge=2576, most_tokens=4784)  # From Opus 4.7 on.
 _SHARP = re.compile(r"claude-[a-z]+-(4[-.][7-9]|[5-9])")
@@ -33,6 +36,13 @@ def typed_command(text: str) -> str:
     """A slash command as the user typed it."""
     found = dict(_COMMAND.findall(text, 0, 2000))
     return f"{found.get('name', '')} {found.get('args', '')}".strip() or text
+
+
+def _gist(tag: str | None, text: str) -> str:
+    """What a tagged text says, without its tags and ids."""
+    found = _SUMMARY.search(text, 0, 4000)
+    words = found[1] if found else _TAGS.sub(" ", text[:400])
+    return " ".join(words.split()) or tag or ""
 
 
 class Messages:
@@ -73,7 +83,7 @@ class Messages:
             elif (tag := client_tag(text := block["text"])) == "command":
                 parts.add("user", "", typed_command(text)[:LABEL], text_tokens(text), text)
             elif tag or record.is_meta:
-                self._add_block(block, parts, "injected", tag or "client")
+                parts.add("injected", tag or "client", _gist(tag, text)[:LABEL], text_tokens(text), text)
             else:
                 self._add_block(block, parts, "user", "")
 
@@ -86,7 +96,21 @@ class Messages:
         if blocks:
             tokens, text, visual, hidden = self._sized(blocks)
             name = record.attachment.type[:LABEL]
-            parts.add("injected", name, name.replace("_", " "), tokens, text, None, visual, hidden)
+            if name == "queued_command":  # The user typed it while the agent was at work.
+                parts.add(
+                    "user",
+                    "",
+                    (likely_text(record.attachment) or text)[:LABEL],
+                    tokens,
+                    text,
+                    None,
+                    visual,
+                    hidden,
+                )
+            elif hidden:
+                parts.add("injected", name, name.replace("_", " "), tokens, text, None, visual, hidden)
+            else:
+                add_sections(parts, name, tokens, text, sections_of(record.attachment, text, self._calls.cwd))
 
     def _add_block(self, block: dict[str, Any], parts: Parts, kind: PartKind, name: str) -> None:
         if "tool_use_id" in block:

@@ -117,9 +117,9 @@ class ClaudeCodeReader(Reader):
         parts = self.gather(self._seq, OVERHEAD)
         if record.type in ("user", "assistant") and record.message is None:
             raise ValueError(f"a record of type {record.type} has no message")
+        self.calls.cwd = self.calls.cwd or record.cwd
         if record.type == "assistant" and record.message:
             parts.spare = 0 if record.message.id in self._responses else OVERHEAD
-            self.calls.cwd = self.calls.cwd or record.cwd
             self._messages.model = record.message.model or ""
             self._messages.add_reply(record.message.content, parts)
         elif record.type == "user" and record.message:

@@ -5,14 +5,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ...model.items import LABEL, Header, PartKind
+from ...model.items import LABEL, Header
 from ...tokens.estimate import OVERHEAD, text_tokens, to_json
 from ...tokens.images import ImageRule, image_tokens
 from ...tokens.parts import SUMMARY, Parts, carried_over
 from ..calls import Calls
+from ..sections import Section, add_sections, memory_file, skills_in
 from .records import Item
 
 _TAG = re.compile(r"\s*(?:<([a-z][\w -]{0,40})>|# (AGENTS\.md) instructions)")
+_AGENTS_FOLDER = re.compile(r"\s*# AGENTS\.md instructions for (.{1,500})")
 _REQUEST = "## My request for Codex:"
 _IMAGES = ImageRule(32 * 32, longest_edge=2048, most_tokens=2500)
 
@@ -45,6 +47,8 @@ class Items:
             parts.add("reasoning", "", text[:LABEL] or "(encrypted)", text_tokens(text), text, hidden=True)
         elif item.type.endswith("_call"):
             name = item.name or item.type.removesuffix("_call")
+            if item.namespace and item.namespace.startswith("mcp__"):
+                name = f"{item.namespace}.{name}"
             given = item.arguments or item.input or item.action or ""
             self._calls.add_call(
                 parts, item.call_id, name, given if isinstance(given, str) else to_json(given)
@@ -62,23 +66,39 @@ class Items:
 
     def _add_message(self, item: Item, parts: Parts, summary: str) -> None:
         text = _text(item.content)
+        tokens, tag = OVERHEAD + text_tokens(text), _TAG.match(text)
         kinds = (item.notes.content_item_kinds if item.notes else None) or ("unknown",)
         if item.role == "developer" and (kinds == ("model.base_instructions",) or text == self._instructions):
             self.instruct(text, parts)
             return
-        kind: PartKind = "injected"
-        tag = _TAG.match(text)
-        name = (tag[1] or tag[2]) if tag else item.role or item.type
-        if summary and text == summary:
-            kind = "summary"
+        if summary and text.endswith(summary):
+            parts.add("summary", "", SUMMARY, tokens, text)
         elif item.role == "assistant":
-            kind = "reply"
+            parts.add("reply", "", text[:LABEL], tokens, text)
         elif item.role == "user" and (kinds[0].startswith("user.") or (kinds[0] == "unknown" and not tag)):
-            kind = "user"
-        label = SUMMARY if kind == "summary" else name if tag and kind == "injected" else _asked(text)[:LABEL]
-        parts.add(kind, name if kind == "injected" else "", label, OVERHEAD + text_tokens(text), text)
+            parts.add("user", "", _asked(text)[:LABEL], tokens, text)
+        else:
+            name = (tag[1] or tag[2]) if tag else item.role or item.type
+            add_sections(parts, name, tokens, text, self._sections(item.content) or [Section(0, name)])
         if images := _image_tokens(item.content):
             parts.add("attachment", "", "image", images, "(image)", visual=images, hidden=True)
+
+    def _sections(self, content: str | list[dict[str, Any]] | None) -> list[Section]:
+        """Each block of a message is a thing of its own."""
+        sections, at = [], 0
+        for text in [_text([block]) for block in content] if isinstance(content, list) else [content or ""]:
+            tag = _TAG.match(text)
+            if tag and (tag[2] or tag[1] == "user_instructions"):
+                folder = _AGENTS_FOLDER.match(text)
+                sections.append(
+                    memory_file(at, f"{folder[1]}/AGENTS.md" if folder else "AGENTS.md", self._calls.cwd)
+                )
+            elif tag and tag[1] == "skills_instructions" and (skills := skills_in(text, at)):
+                sections += [replace(skills[0], start=at), *skills[1:]]
+            elif text:
+                sections.append(Section(at, tag[1].replace("_", " ") if tag else text[:LABEL]))
+            at += len(text)
+        return sections
 
     def _add_tools(self, tools: list[dict[str, Any]], parts: Parts) -> None:
         """A later list adds to the earlier ones, or redefines a tool of the same name."""

@@ -88,6 +88,7 @@ class Item(Struct):
     summary: list[dict[str, Any]] | None = None
     encrypted_content: Raw = Raw()
     name: str | None = None
+    namespace: str | None = None
     call_id: str | None = None
     arguments: Any = None
     input: Any = None

@@ -1,6 +1,7 @@
 """dsh's messages as nodes."""
 
 import os
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,10 +11,12 @@ from ...model.items import LABEL, Attachment, Node
 from ...tokens.estimate import block_tokens, framing_tokens, json_length, system_tokens, text_tokens, to_json
 from ...tokens.parts import SUMMARY, Parts, text_of
 from ..calls import Calls
+from ..sections import Section, add_sections, memory_file, skills_in
 from . import records
 
 Block = dict[str, Any]
 _NO_ORIGIN = records.Origin()
+_MEMORY = re.compile(r"^(?:Additional i|Updated i|I)nstructions from: (.{1,500})$", re.M)
 _SUMMARIES = ("compact-checkpoint", "compact")
 
 
@@ -76,8 +79,17 @@ class Messages:
         elif name in _SUMMARIES:
             parts.add("summary", "", SUMMARY, tokens, text)
         else:
-            parts.add("injected", name, text[:LABEL], tokens, text)
+            add_sections(parts, name, tokens, text, self._sections(name, text))
         return attached
+
+    def _sections(self, name: str, text: str) -> list[Section]:
+        found = []
+        if "instructions" in name:
+            found = [memory_file(one.start(), one[1], self._calls.cwd) for one in _MEMORY.finditer(text)]
+            found = found or [memory_file(0, "AGENTS.md", None)]
+        elif "skill" in name and "<available_skills>" in text:
+            found = skills_in(text)
+        return found or [Section(0, name.rpartition("/")[2].replace("-", " "))]
 
     def _attachment(self, block: Block, parts: Parts) -> Attachment:
         about = msgspec.convert(block["attachment"], records.Attachment)

@@ -15,7 +15,7 @@ def test_contents_are_grouped_largest_first_with_repeats_and_ages():
     contents = core.Contents(fixed=True).show(snapshot.nodes, snapshot.gauge)
     groups = {group.name: group for group in contents.groups}
     assert list(groups)[:4] == ["results: read", "results: bash", "tool schemas", "superseded system prompts"]
-    assert (groups["system prompt"].tokens, groups["injected: agent-instructions"].tokens) == (5, 50)
+    assert (groups["system prompt"].tokens, groups["memory files"].tokens) == (5, 50)
     assert contents.repeats() == [("read src/cart.py", 3, 900)]
     carried = core.Carried(snapshot.attempts, snapshot.gauge.seq)
     assert [carried(part) for part in groups["results: read"].parts] == [4, 3, 2]
