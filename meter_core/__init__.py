@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     )
     from .insights.contents import Carried as Carried, Contents as Contents, Group as Group
     from .insights.cost import Cost as Cost, Till as Till, cost_of as cost_of, price_of as price_of
-    from .insights.fates import Excerpt as Excerpt, Hit as Hit
+    from .insights.fates import Hit as Hit
     from .insights.findings import Finding as Finding
     from .insights.forecast import (
         Forecast as Forecast,
@@ -56,6 +56,8 @@ if TYPE_CHECKING:
         cache_expiry as cache_expiry,
         compact_now as compact_now,
     )
+    from .insights.query import Excerpt as Excerpt
+    from .insights.redaction import Redactor as Redactor
     from .insights.rounds import Round as Round, round_of as round_of
     from .model.identity import Identity as Identity, Problem as Problem, Source as Source
     from .model.items import (
@@ -65,6 +67,8 @@ if TYPE_CHECKING:
         Origin as Origin,
         Part as Part,
     )
+    from .model.secrets import masked as masked
+    from .model.settings import Model as Model, Prices as Prices
     from .model.usage import Failure as Failure, Quota as Quota, Totals as Totals, Usage as Usage
     from .options import OptionNames as OptionNames
     from .session.family import Child as Child, Family as Family, Relatives as Relatives
@@ -102,13 +106,17 @@ else:
         ),
         "insights.contents": ("Carried", "Contents", "Group"),
         "insights.cost": ("Cost", "Till", "cost_of", "price_of"),
-        "insights.fates": ("Excerpt", "Hit"),
+        "insights.fates": ("Hit",),
         "insights.findings": ("Finding",),
         "insights.forecast": ("Forecast", "estimate_ratio", "forecast"),
         "insights.outlook": ("CompactNow", "Expiry", "cache_expiry", "compact_now"),
+        "insights.query": ("Excerpt",),
+        "insights.redaction": ("Redactor",),
         "insights.rounds": ("Round", "round_of"),
         "model.identity": ("Identity", "Problem", "Source"),
         "model.items": ("Attachment", "Header", "Node", "Origin", "Part"),
+        "model.secrets": ("masked",),
+        "model.settings": ("Model", "Prices"),
         "model.usage": ("Failure", "Quota", "Totals", "Usage"),
         "options": ("OptionNames",),
         "session.family": ("Child", "Family", "Relatives"),

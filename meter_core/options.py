@@ -5,6 +5,7 @@ from types import MappingProxyType
 from typing import TypedDict, cast
 
 from .model.rules import Routes
+from .model.settings import Model
 
 NEWEST_DSH_FORMAT = 4
 
@@ -18,6 +19,7 @@ class OptionNames(TypedDict, total=False):
     assume_format: int | None
     home: str | None
     routes: Routes
+    models: Mapping[str, Model]  # By name or pattern.
 
 
 def checked(options: OptionNames) -> OptionNames:
@@ -33,6 +35,9 @@ def checked(options: OptionNames) -> OptionNames:
         raise ValueError(f"assume_format must be 0 to {NEWEST_DSH_FORMAT}, not {version!r}")
     if not isinstance(options.get("routes", {}), Mapping):
         raise TypeError("routes must map (provider, model) to a function")
+    models = options.get("models") or {}
+    if not isinstance(models, Mapping) or not all(isinstance(one, Model) for one in models.values()):
+        raise TypeError("models must map names to a Model")
     given = {name: value for name, value in options.items() if value is not None and value is not False}
     return cast(OptionNames, MappingProxyType(given))
 

@@ -14,6 +14,6 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(home))
     for name, folder in (("DSH_HOME", ".dsh"), ("CLAUDE_CONFIG_DIR", ".claude"), ("CODEX_HOME", ".codex")):
         monkeypatch.setenv(name, str(home / folder))
-    for name in ("NO_COLOR", "TEXTUAL_THEME", "COLUMNS", "LINES"):
+    for name in ("NO_COLOR", "TEXTUAL_THEME", "COLUMNS", "LINES", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
         monkeypatch.delenv(name, raising=False)
     return home

@@ -20,7 +20,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # A part may import only what is before it.
 LAYERS = {
     "meter_core": "errors model options sources tokens catalogue agents fold insights session __init__",
-    "tui": "__init__ text demo live views widgets screens app cli __main__",
+    "tui": "__init__ settings text demo live alerts views widgets screens app cli __main__",
 }
 FORBIDDEN = {
     "meter_core": {"tui", "textual", "rich", "watchfiles", "socket"},

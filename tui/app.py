@@ -11,11 +11,13 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.driver import Driver
 
+from .alerts.alerter import Alerter
 from .live.setup import Setup
 from .screens.pager import Pager
 from .screens.watch import WatchScreen
 from .text.lines import Line
 from .text.safe import crash_report
+from .views.rows import Page, Row
 from .widgets.keys import help_lines
 from .widgets.table_view import TableView
 from .widgets.theme import THEMES
@@ -31,6 +33,7 @@ _SIGNS: list[Line] = [
             ("–", "not reported, or not known"),
             ("┃", "where the agent compacts"),
             ("▼ ▽ ◆", "a summary, a prune, a change of model"),
+            ("◇", "the audit's best finding"),
             ("↻2", "the second try at a step"),
         )
     ),
@@ -54,7 +57,12 @@ class Ctxtop(App[None]):
         for theme in THEMES:
             self.register_theme(theme)
         self.theme = setup.theme
-        self.main = WatchScreen(setup)
+        self.main = WatchScreen(setup, Alerter(setup, self._ring))
+
+    def _ring(self, sequence: str) -> None:
+        self.bell()
+        if self._driver is not None:
+            self._driver.write(sequence)
 
     def get_driver_class(self) -> type[Driver]:
         if os.name == "posix":
@@ -78,10 +86,11 @@ class Ctxtop(App[None]):
     def action_help(self) -> None:
         sections = [
             ("Watching", WatchScreen.BINDINGS),
+            ("On a page", Pager.BINDINGS),
             ("Moving", TableView.BINDINGS),
             ("Anywhere", self.BINDINGS),
         ]
-        self.push_screen(Pager("Keys", help_lines(sections) + _SIGNS))
+        self.push_screen(Pager(Page("Keys", list(map(Row, help_lines(sections) + _SIGNS)))))
 
     def action_switch_theme(self) -> None:
         self.theme = "light" if self.theme == "dark" else "dark"

@@ -24,6 +24,12 @@ _SUBJECTS: dict[str, OriginKind] = {
     **dict.fromkeys(("name", "prompt"), "tool"),
 }
 _SCRIPTED = re.compile(r'\bcmd"?: *"((?:[^"\\]|\\.){1,200})|\*\*\* \w+ File: ([^\n\\]{1,200})')
+_SCRIPTED_TOOL = re.compile(r"\btools\.(\w{1,80})\(")
+# A command that goes on in the background is given an id, by which later calls wait for it.
+_JOB_GIVEN = re.compile(r"ID:? (\w{1,40})")
+_JOB_KEYS = ("session_id", "cell_id", "task_id", "bash_id", "shell_id")
+_JOB_SCRIPTED = re.compile(r'\bsession_id"?: *"?(\w{1,40})')
+MOST_JOBS = 64
 
 
 class Call(Struct, frozen=True, gc=False):
@@ -41,6 +47,7 @@ class Calls:
     def __init__(self) -> None:
         self.cwd: str | None = None
         self._by_id: dict[object, Call] = {}
+        self._jobs: dict[str, str] = {}
 
     def __contains__(self, id: object) -> bool:
         return id in self._by_id
@@ -49,6 +56,9 @@ class Calls:
         """`fields` are the arguments parsed, if they already are."""
         fields = loose(arguments) if fields is None else fields
         kind, subject = _subject(fields, arguments)
+        if kind == "tool" and (job := _job(fields, arguments)):
+            command = self._jobs.get(job)
+            kind, subject = ("command", command) if command else (kind, f"for running job {job}")
         subject = relative(subject, self.cwd)
         same = digest((name + arguments).encode())
         if name.lower() == "skill":
@@ -75,6 +85,8 @@ class Calls:
         self, parts: Parts, id: object, tokens: int, text: str, visual: int = 0, hidden: bool = False
     ) -> None:
         call = self._by_id.get(id, _UNKNOWN)
+        if call.origin.kind == "command" and (job := _JOB_GIVEN.search(text, 0, 300)):
+            self._jobs = dict([*self._jobs.items(), (job[1], call.origin.name)][-MOST_JOBS:])
         parts.add("result", call.name, call.label, tokens, text, call.origin, visual, hidden)
 
 
@@ -94,7 +106,15 @@ def _subject(fields: Mapping[str, Any], arguments: str) -> tuple[OriginKind, str
         return "tool", next((value for value in fields.values() if isinstance(value, str)), "")[: 2 * LONGEST]
     if found := _SCRIPTED.search(arguments, 0, 2000):
         return ("command", found[1]) if found[1] else ("file", found[2])
-    return "tool", arguments[: 2 * LONGEST]
+    found = _SCRIPTED_TOOL.search(arguments, 0, 2000)
+    return "tool", found[1] if found else arguments[: 2 * LONGEST]
+
+
+def _job(fields: Mapping[str, Any], arguments: str) -> str | None:
+    if fields:
+        return next((str(fields[key])[:40] for key in _JOB_KEYS if key in fields), None)
+    found = _JOB_SCRIPTED.search(arguments, 0, 2000)
+    return found[1] if found else None
 
 
 def _lines(fields: Mapping[str, Any]) -> str:

@@ -65,6 +65,18 @@ class Home(ABC):
     def log_in(self, folder: Path) -> Source | None:
         """The log of a session's own folder."""
 
+    def shelves(self, root: Path, folders: Iterable[str] | None = None) -> Iterable[str]:
+        """The folders of which one changes when `sessions` gains one."""
+        return folders_under(str(root), 2)
+
+    def family_shelves(self, source: Source) -> Iterable[str]:
+        """The same for `relatives`."""
+        return [str(Path(source.path).parent)]
+
+    def moved_to(self, source: Source, cwd: str) -> str | None:
+        """The working folder that a session has now, if that is not the one that it began in."""
+        return None
+
     def records(self, source: Source) -> Records | None:
         """The records of a session in a store of this agent's own, if it is in one."""
         return None
@@ -89,6 +101,21 @@ def entries(folder: str | Path) -> list[os.DirEntry[str]]:
             return list(found)
     except OSError:
         return []
+
+
+def folders_under(top: str, depth: int) -> list[str]:
+    """It, and those down to that depth."""
+    level = found = [top]
+    for _ in range(depth):
+        level = [entry.path for folder in level for entry in entries(folder) if entry.is_dir()]
+        found = found + level
+    return found
+
+
+def folder_key(path: str) -> str:
+    """The same for every spelling of a folder. Clients differ in the case of a drive letter."""
+    path = os.path.normcase(os.path.normpath(path))
+    return path[0].lower() + path[1:] if path[1:2] == ":" else path
 
 
 def utf16_units(text: str) -> list[int]:

@@ -58,7 +58,7 @@ def listed_tariff(model: str, tier: str | None) -> Tariff | None:
                 listed=tier is None or info.get_prices(start, context) != info.get_prices(start),
             )
         )
-    return Tariff(info.context_window, tuple(periods))
+    return Tariff(info.id, info.context_window, tuple(periods))
 
 
 def _look_up(model: str) -> tuple[Provider, ModelInfo] | None:

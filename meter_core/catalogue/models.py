@@ -6,6 +6,7 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..model.settings import Prices
 from ..model.usage import Usage
 from .tariff import Rates, Tariff
 
@@ -39,8 +40,18 @@ def catalogue_window(model: str | None) -> int | None:
     return tariff.window if tariff else None
 
 
-def list_rates(model: str | None, usage: Usage | None, time: int | None) -> tuple[Rates, bool] | None:
+@lru_cache(maxsize=64)
+def _own_rates(prices: Prices) -> Rates:
+    given = (prices.input, prices.output, prices.cache_read, prices.cache_write, prices.cache_write)
+    return Rates(*(Decimal(str(prices.input if one is None else one)) / 10**6 for one in given))
+
+
+def list_rates(
+    model: str | None, usage: Usage | None, time: int | None, own: Prices | None = None
+) -> tuple[Rates, bool] | None:
     """Those in force at the request's time, and whether they are its tier's own."""
+    if own:
+        return _own_rates(own), True
     if usage is None or time is None or (tariff := tariff_of(model, usage.tier)) is None:
         return None
     rates, listed = tariff.at(time, usage.prompt)
@@ -52,8 +63,10 @@ def list_rates(model: str | None, usage: Usage | None, time: int | None) -> tupl
     return rates, listed
 
 
-def list_price(model: str | None, usage: Usage | None, time: int | None) -> Charge | None:
-    if usage is None or (found := list_rates(model, usage, time)) is None:
+def list_price(
+    model: str | None, usage: Usage | None, time: int | None, own: Prices | None = None
+) -> Charge | None:
+    if usage is None or (found := list_rates(model, usage, time, own)) is None:
         return None
     (rates, listed), for_an_hour = found, usage.cache_write_1h_tokens
     fresh = (

@@ -33,6 +33,7 @@ class Period(Struct, frozen=True):
 
 
 class Tariff(Struct, frozen=True):
+    name: str  # The catalogue's own for the model.
     window: int | None
     periods: tuple[Period, ...]
 

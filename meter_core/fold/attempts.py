@@ -14,6 +14,7 @@ from ..model.events import Settled, SideCall, Step, SummarySettled
 from ..model.items import Node, Part
 from ..model.rows import Rows, RowsBuilder
 from ..model.rules import Rules
+from ..model.settings import model_named
 from ..model.usage import Failure, Usage
 from .bill import Bill, Billed
 from .cache import Cache
@@ -48,6 +49,7 @@ class Attempts:
         self.answered: int | None = None  # The index of the last reply that measured the window.
         self.last_reply: int | None = None  # The index of the last attempt at one.
         self.turn: int | None = None  # The open one.
+        self._models = rules.models
         self._answered_before: int | None = None
         self._asked: Part | None = None  # What the user has said since the last turn ended.
         self._count = 0  # Of attempts at the open step.
@@ -124,6 +126,7 @@ class Attempts:
             cache_ms=event.cache_ms,
             failure=event.failure,
         )
+        row = self._priced(row)
         self.request, self.last_reply = None, self.rows.count
         self.add(row)
         if self.step is None and self.turn is None and self.turns.count:  # Logged after its turn had ended.
@@ -136,7 +139,7 @@ class Attempts:
 
     def side_call(self, event: SideCall, gauge: Gauge, time: int | None) -> Attempt:
         row = self._unsettled(Request(1, time), gauge, summary=True)
-        return replace(
+        row = replace(
             row,
             kind="side",
             outcome="ok",
@@ -145,6 +148,7 @@ class Attempts:
             usage=event.usage,
             prompt=event.usage.prompt,
         )
+        return self._priced(row)
 
     def note_answer(self, index: int) -> None:
         self._answered_before, self.answered = self.answered, index
@@ -162,7 +166,7 @@ class Attempts:
             prompt=event.usage.prompt if event.usage else None,
             failure=event.failure,
         )
-        self.summary = None
+        self.summary, row = None, self._priced(row)
         self.add(row)
         return row
 
@@ -215,7 +219,7 @@ class Attempts:
     def _unsettled(self, request: Request, now: Gauge, summary: bool) -> Attempt:
         gauge = request.gauge or now
         turn, step = self.step or (self.turn, None)
-        return Attempt(
+        row = Attempt(
             turn,
             step,
             request.number,
@@ -230,6 +234,11 @@ class Attempts:
             usage=request.usage,
             prompt=request.usage.prompt if request.usage else None,
         )
+
+        return self._priced(row)
+
+    def _priced(self, row: Attempt) -> Attempt:
+        return replace(row, prices=model_named(row.model, self._models).prices) if self._models else row
 
     def billed(self) -> Billed:
         return self.bill.view(self.request.usage if self.request else None, self.copying)

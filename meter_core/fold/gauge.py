@@ -15,6 +15,8 @@ class Sized(Struct, frozen=True, gc=False):
     system: int
     tools: int
     unexplained: int
+    replies: int  # With their reasoning and calls.
+    results: int
 
 
 class Gauge(Struct, frozen=True, gc=False):

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from ..model.events import Trigger
 from ..model.items import Node, Part
+from ..model.settings import Prices
 from ..model.usage import Failure, Outcome, Usage
 from .gauge import Gauge
 
@@ -61,6 +62,7 @@ class Attempt(Struct, frozen=True, gc=False):
     count: Count | None = None  # If its prompt is a measurement of the window.
     purpose: str | None = None  # Of a side call, which is billed but is not this window's.
     cache_ms: int | None = None  # How long the provider keeps its prompt from `started`, if that is known.
+    prices: Prices | None = None  # The user's own for its model.
 
     @property
     def reading(self) -> bool:

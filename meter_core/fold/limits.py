@@ -14,10 +14,11 @@ from msgspec.structs import replace
 
 from ..model.events import Limit, LimitsSet, Trigger
 from ..model.rules import Rules
+from ..model.settings import Model, model_named
 from ..options import OptionNames
 
-WindowSource = Literal["option", "log", "assumed", "catalogue"]
-MarkSource = Literal["option", "default", "observed"]
+WindowSource = Literal["option", "settings", "log", "assumed", "catalogue"]
+MarkSource = Literal["option", "settings", "default", "observed"]
 
 
 class Limits(Struct, frozen=True, repr_omit_defaults=True):
@@ -43,32 +44,35 @@ class Limits(Struct, frozen=True, repr_omit_defaults=True):
     def resolved(self, options: OptionNames, listed: int | None) -> "Limits":
         """With the caller's options before the log's word, and the catalogue's after it."""
         limits = self
-        if given := options.get("window"):
-            limits = replace(limits, window=given, window_source="option", larger_window=None)
-            if self.mark_assumed and given == self.larger_window:
+        if self.window is None and listed:
+            limits = replace(limits, window=listed, window_source="catalogue")
+        return limits.overruled(options.get("window"), options.get("compact_at"), "option")
+
+    def overruled(
+        self, window: int | None, mark: float | None, by: Literal["option", "settings"]
+    ) -> "Limits":
+        """A mark that is a float is a share of the window."""
+        limits = self
+        if window:
+            limits = replace(limits, window=window, window_source=by, larger_window=None)
+            if self.mark_assumed and window == self.larger_window:
                 limits = replace(limits, compact_at=self.larger_mark)
             limits = replace(
-                limits, mark_assumed=self.mark_assumed and given not in (self.window, self.larger_window)
+                limits, mark_assumed=self.mark_assumed and window not in (self.window, self.larger_window)
             )
-        elif limits.window is None and listed:
-            limits = replace(limits, window=listed, window_source="catalogue")
-        mark = options.get("compact_at")
         share = isinstance(mark, float)
-        if isinstance(mark, float):
-            mark = round(mark * limits.window) if limits.window else None
-        if mark:
+        if mark and (tokens := round(mark * (limits.window or 0) if share else mark)):
             return replace(
-                limits,
-                compact_at=mark,
-                compact_at_source="option",
-                mark_assumed=share and limits.window_assumed,
+                limits, compact_at=tokens, compact_at_source=by, mark_assumed=share and limits.window_assumed
             )
         return limits
 
 
 class LimitsTracker:
     def __init__(self, rules: Rules) -> None:
-        self.limits = Limits()
+        self.limits = Limits()  # With the user's settings.
+        self._logged = Limits()
+        self._model = Model()
         self.peak_prompt = 0
         self.compacting: Trigger | None = None  # Since the last request.
         self._rules = rules
@@ -84,9 +88,10 @@ class LimitsTracker:
             self._given, self._passed, self._fired = given, 0, None
             self._update()
 
-    def start_over(self) -> None:
+    def start_over(self, model: str | None) -> None:
         """What was seen under one model says nothing of the next."""
         self.peak_prompt, self._passed, self._fired = 0, 0, None
+        self._model = model_named(model, self._rules.models)
         self._update()
 
     def count_unsent(self, tokens: int) -> None:
@@ -97,7 +102,7 @@ class LimitsTracker:
     def prompted(self, tokens: int) -> None:
         if tokens > self.peak_prompt:
             self.peak_prompt = tokens
-            if self.limits.window and tokens > self.limits.window:
+            if self._logged.window and tokens > self._logged.window:
                 self._update()
 
     def step_began(self, tokens: int) -> None:
@@ -107,7 +112,7 @@ class LimitsTracker:
         self._before_step = (self._passed, self._fired)
         if tokens > self._passed and not compacted:
             self._passed = tokens
-            mark = self.limits.compact_at
+            mark = self._logged.compact_at
             if mark and tokens >= mark:
                 if self._fired and tokens >= self._fired + self._slack(self._fired):
                     self._fired = None
@@ -122,7 +127,7 @@ class LimitsTracker:
         earlier, self.compacting = self.compacting, trigger
         if trigger != "pressure" or earlier == "pressure":
             return  # Only a round's first size tells of the threshold: the later ones are already cut.
-        mark = self.limits.compact_at
+        mark = self._logged.compact_at
         if self._unsent and mark and tokens >= mark - self._slack(mark):
             return  # It bears out the default, and says nothing of the time after it.
         if tokens <= self._passed - self._slack(tokens):
@@ -165,10 +170,11 @@ class LimitsTracker:
                 chosen.window, "assumed", larger_window=larger.window, larger_mark=larger.compact_at
             )
         if default and self._passed < default + slack and (fired is None or fired >= default - slack):
-            self.limits = replace(
+            self._logged = replace(
                 limits, compact_at=default, compact_at_source="default", mark_assumed=bool(larger)
             )
         else:
-            self.limits = replace(
+            self._logged = replace(
                 limits, compact_at=fired, compact_at_source="observed" if default or fired else None
             )
+        self.limits = self._logged.overruled(self._model.window, self._model.compact_at, "settings")

@@ -5,7 +5,7 @@ there lately, which only grows, and the slots that have gone, in the order that 
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from sys import maxsize
 from typing import Literal, overload
@@ -64,7 +64,7 @@ by_order = attrgetter("order")
 class Nodes(Sequence[Node]):
     """The surface after one seq. Immutable; the nodes are gathered on first use."""
 
-    __slots__ = ("_head", "_nodes", "_past", "_revisions", "_seq", "_settled_until")
+    __slots__ = ("_head", "_nodes", "_past", "_relabel", "_revisions", "_seq", "_settled_until")
 
     def __init__(self, past: Past, head: Past, seq: int, settled_until: int, revisions: int) -> None:
         self._past = past
@@ -73,6 +73,7 @@ class Nodes(Sequence[Node]):
         self._settled_until = settled_until
         self._revisions = revisions
         self._nodes: tuple[Node, ...] | None = None
+        self._relabel: Callable[[Part], Part] | None = None
 
     @property
     def pasts(self) -> tuple[Past, Past]:
@@ -86,7 +87,14 @@ class Nodes(Sequence[Node]):
     def parts(self, known_at: int | None = None) -> list[Part]:
         """All that is sent, the header's parts first, at their sizes as known then, or at a later seq."""
         seq = self._seq if known_at is None else min(known_at, self._past.now)
-        return _sized((*self._head.slots(self._seq), *self._past.slots(self._seq)), seq)
+        parts = _sized((*self._head.slots(self._seq), *self._past.slots(self._seq)), seq)
+        return list(map(self._relabel, parts)) if self._relabel else parts
+
+    def relabelled(self, relabel: Callable[[Part], Part]) -> "Nodes":
+        """A view whose `parts` have been through this."""
+        view = self.at(self._seq)
+        view._relabel = relabel
+        return view
 
     def changes_since(self, earlier: "Nodes") -> tuple[list[Part], list[Part]] | None:
         """The parts to take from an earlier view's, and to add, to get these. None if that is not few."""

@@ -7,10 +7,11 @@ what is unexplained always add up to `total`, which after a reply is the provide
 """
 
 from collections.abc import Iterable
+from typing import get_args
 
 from msgspec import Struct
 
-from ..model.items import OUTPUT, Basis, Node, Part
+from ..model.items import OUTPUT, Basis, Node, Part, PartKind
 from ..model.rules import Rules
 from ..model.usage import Usage
 from ..tokens.estimate import apportion
@@ -41,7 +42,7 @@ class Sizes:
 
     def __init__(self, rules: Rules) -> None:
         self.total = 0
-        self.tools = 0
+        self.of_kind: dict[PartKind, int] = dict.fromkeys(get_args(PartKind), 0)
         self.unlogged: int | None = None  # A system prompt and tools that the log lacks.
         self.unexplained = 0  # Growth that nothing in the log can account for.
         self.revisions = 0  # How often sizes that had been settled were changed.
@@ -74,11 +75,10 @@ class Sizes:
             self._live[size] = None
             self.total += size.tokens
             kind = size.part.kind
+            self.of_kind[kind] += size.tokens
             if new or size.basis == "estimated":
                 self._unsent[size] = None
-            if kind == "schema":
-                self.tools += size.tokens
-            elif kind in OUTPUT:
+            if kind in OUTPUT:
                 if kind == "reasoning":
                     self._reasoning[size] = None
                 if new:
@@ -93,8 +93,7 @@ class Sizes:
             for group in (self._unsent, self._uncounted, self._reasoning):
                 group.pop(size, None)
             self.total -= size.tokens
-            if size.part.kind == "schema":
-                self.tools -= size.tokens
+            self.of_kind[size.part.kind] -= size.tokens
             self._cut |= not exactly
 
     def set_unexplained(self, tokens: int) -> None:
@@ -257,6 +256,5 @@ class Sizes:
         if size.since != now:
             size.earlier, size.since = Size(size.part, size.tokens, size.basis, size.since, size.earlier), now
         self.total += tokens - size.tokens
-        if size.part.kind == "schema":
-            self.tools += tokens - size.tokens
+        self.of_kind[size.part.kind] += tokens - size.tokens
         size.tokens, size.basis = tokens, basis

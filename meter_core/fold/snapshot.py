@@ -24,6 +24,7 @@ from .state import State
 from .turns import Turns
 
 Doing = Literal["idle", "waiting", "tool", "backoff", "compacting"]
+SILENT_MS = 10 * 60_000
 
 
 class Baseline(Struct, frozen=True):
@@ -47,6 +48,10 @@ class Activity(Struct, frozen=True):
     since: int | None
     tool: str | None = None
     until: float | None = None
+
+    def is_old(self, now: int) -> bool:
+        """An agent that is killed never logs that it has stopped, so time has to tell."""
+        return now - (self.since or 0) >= SILENT_MS
 
 
 class Weighing(Struct, frozen=True):
@@ -96,6 +101,10 @@ class Snapshot(Struct, frozen=True):
     @property
     def turns(self) -> Turns:
         return Turns(self._turns, self.attempts)
+
+    @property
+    def last_ended(self) -> TurnSpan | None:
+        return next((turn for turn in reversed(self._turns[-2:]) if turn.reason), None)
 
     @property
     def context_breakdown(self) -> ContextBreakdown:

@@ -61,7 +61,8 @@ class Window:
             system += prompt.node.heuristic_tokens
             messages -= prompt.node.heuristic_tokens
             system_size += prompt.sizes[0].tokens
-        whole = self._rules.logs_whole_header
+        whole, of_kind = self._rules.logs_whole_header, sizes.of_kind
+        replies = of_kind["reply"] + of_kind["reasoning"] + of_kind["call"]
         return Gauge(
             seq,
             tokens=max(0, baseline + delta),
@@ -73,7 +74,9 @@ class Window:
                 messages,
                 sizes.unlogged,
             ),
-            sized=Sized(sizes.total, system_size, sizes.tools, sizes.unexplained),
+            sized=Sized(
+                sizes.total, system_size, of_kind["schema"], sizes.unexplained, replies, of_kind["result"]
+            ),
             last_prompt=last_prompt,
             header=header,
             logged_limits=self.limits.limits,
@@ -103,7 +106,7 @@ class Window:
                 )
         if old is None or (old.provider, old.model) != (header.provider, header.model):
             self.surface.reprice(self.priced, now)
-            self.limits.start_over()
+            self.limits.start_over(header.model)
 
     def tokens_at(self, seq: int, now: int) -> int:
         """An earlier surface, at today's prices."""

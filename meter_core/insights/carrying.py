@@ -143,9 +143,7 @@ class Carrying:
                 (row, row.cache_miss.tokens * (fresh_rate - cached_rate))
             )
         if row.count is None:
-            self._add_other(
-                _OUTSIDE.get(row.kind) or f"{row.purpose} calls", usage.prompt, for_cached + for_fresh
-            )
+            self._add_other(_OUTSIDE[row.kind], usage.prompt, for_cached + for_fresh)
             return
         prompt, unlogged = row.prompt or 0, row.count.unlogged
         spent = self._charge_parts(min(cached, prompt) - unlogged, cached_rate, fresh_rate)
@@ -194,7 +192,11 @@ class Carrying:
         return Item(part, carry.requests, carry.carried, carry.usd, in_window, carry.repeat)
 
 
-_OUTSIDE = {"summary": "summary calls", "reply": "requests with no reading of the window"}
+_OUTSIDE = {
+    "summary": "summary calls",
+    "side": "calls outside the window",
+    "reply": "requests with no reading of the window",
+}
 
 
 def read_rate(row: Attempt) -> float:

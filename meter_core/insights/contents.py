@@ -83,10 +83,6 @@ class Contents:
             self._others += [Group(UNEXPLAINED, None, rest), Group(OVER_THE_COUNT, None, over)]
         return self
 
-    def copies(self, part: Part) -> int:
-        """How many like it are in the window."""
-        return self._repeats.copies(part)
-
     def repeats(self) -> list[tuple[str, int, int]]:
         """What is in the window more than once: label, count and tokens, largest first."""
         return [

@@ -23,11 +23,11 @@ class Cost(Struct, frozen=True):
 
 
 def charge_of(attempt: Attempt) -> Charge | None:
-    return list_price(attempt.model, attempt.usage, attempt.started or attempt.ended)
+    return list_price(attempt.model, attempt.usage, attempt.started or attempt.ended, attempt.prices)
 
 
 def rates_of(attempt: Attempt) -> Rates | None:
-    found = list_rates(attempt.model, attempt.usage, attempt.started or attempt.ended)
+    found = list_rates(attempt.model, attempt.usage, attempt.started or attempt.ended, attempt.prices)
     return found[0] if found else None
 
 

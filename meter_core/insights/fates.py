@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ..fold.nodes import Exit, Nodes, Slot
 from ..model.items import Part
+from .query import Excerpt
 
 LeftBy = Literal["summary", "prune", "rewind"]
 _LEFT_BY: dict[Exit | None, LeftBy] = {
@@ -19,15 +20,6 @@ _LEFT_BY: dict[Exit | None, LeftBy] = {
     "reasoning": "prune",
     "rewind": "rewind",
 }
-
-
-class Excerpt(Struct, frozen=True):
-    before: str
-    match: str
-    after: str
-
-    def __str__(self) -> str:
-        return self.before + self.match + self.after
 
 
 class Found(Struct, frozen=True):
@@ -64,7 +56,7 @@ class Fates:
         self._summaries: list[tuple[int, Part]] = []
         self._now = -2
 
-    def show(self, nodes: Nodes) -> None:
+    def show(self, nodes: Nodes) -> "Fates":
         head, messages = nodes.pasts
         for slot in head.came_after(self._now):
             self._stays["head", slot.node.parts[0].digest].append(slot)
@@ -72,6 +64,7 @@ class Fates:
             self._stays[slot.node.seq].append(slot)
             self._summaries += [(slot.came, part) for part in slot.node.parts if part.kind == "summary"]
         self._now = messages.now
+        return self
 
     def hits(self, found: Sequence[Found]) -> list[Hit]:
         """In the order that they came. A text that lives on in a later form of its part is one hit."""
@@ -85,7 +78,9 @@ class Fates:
             for key in ((first.came, one.part.kind, first.order), (first.came, one.part.digest)):
                 at, earlier = leaving.pop(key, (0, None))
                 if earlier and (old := hits[at]):
-                    lost = [excerpt for excerpt in earlier.excerpts if excerpt not in one.excerpts]
+                    lost = [
+                        excerpt for excerpt in earlier.excerpts if not any(map(excerpt.is_like, one.excerpts))
+                    ]
                     cut = earlier.matches - one.matches
                     hits[at] = (
                         replace(old, excerpt=(lost or earlier.excerpts)[0], matches=cut) if cut > 0 else None

@@ -139,7 +139,7 @@ def _large(items: list[Item]) -> Finding:
     if len(items) == 1:
         wording = f"{{}} put {tokens:,} tokens on {items[0].requests:,} requests"
     else:
-        wording = f"{{}} came {len(items)} times, with {tokens:,} tokens in all"
+        wording = f"{{}} came in {len(items)} results: {tokens:,} tokens in all"
     kind, name = source_of(part)
     return _of_items(
         "large", items, wording, name if kind == "file" else part.title, _NARROWER.get(kind, _LESS)

@@ -24,9 +24,6 @@ class Repeats:
             if len(self._parts[key]) < 2:
                 self._repeated.discard(key)
 
-    def copies(self, part: Part) -> int:
-        return max((len(self._parts.get(key, ())) for key in _keys(part)), default=1)
-
     def groups(self) -> list[list[Part]]:
         """Each part is in one at most. Largest first."""
         groups, seen = [], set[tuple[int, int]]()

@@ -6,7 +6,7 @@ from functools import lru_cache
 from ..model.items import Part
 
 SourceKey = tuple[str, str]  # Its kind and label.
-_PLAIN = {
+PLAIN = {
     "system": "system prompt",
     "user": "your messages",
     "reply": "replies",
@@ -29,7 +29,7 @@ _SKILL_FILE = re.compile(r"([\w:.-]+)[/\\]SKILL\.md")
 def source_of(part: Part) -> SourceKey:
     origin = part.origin
     if origin is None:
-        return part.kind, _PLAIN.get(part.kind) or part.name.replace("_", " ").replace("-", " ")
+        return part.kind, PLAIN.get(part.kind) or part.name.replace("_", " ").replace("-", " ")
     return _command(origin.name) if origin.kind == "command" else (origin.kind, origin.name)
 
 

@@ -6,6 +6,7 @@ from types import MappingProxyType
 from msgspec import Struct
 
 from .items import Attachment
+from .settings import Model
 
 # From (provider, model) to the tokens of one image. A model of None stands for the provider's others.
 Routes = Mapping[tuple[str, str | None], Callable[[Attachment], int]]
@@ -29,4 +30,5 @@ class Rules(Struct, frozen=True, kw_only=True):
     failed_summary_shows_mark: bool = False
     cache_noise: int = 0  # How far cache reads can trail the last prompt for no reason, however short it is.
     image_routes: Routes = MappingProxyType({})
+    models: Mapping[str, Model] = MappingProxyType({})
     file_price: Callable[[Attachment], int] | None = None

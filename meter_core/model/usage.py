@@ -75,3 +75,7 @@ class Quota(Struct, frozen=True, rename="camel"):
     minutes: int
     used_percent: float
     resets_at: int | None
+
+    def holds_at(self, now: int) -> bool:
+        """One that has been reset since it was logged says nothing."""
+        return self.resets_at is None or self.resets_at > now

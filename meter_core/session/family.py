@@ -16,7 +16,8 @@ from ..model.identity import Identity, Source
 from ..model.tree import walk
 from ..model.usage import Totals
 from ..options import OptionNames, checked
-from ..sources.throttle import Throttle
+from ..sources.files import followed
+from ..sources.survey import Survey
 from .index import Index
 from .session import Session
 
@@ -83,7 +84,7 @@ class Family:
         # A child can run on another model.
         self._options: OptionNames = {**checked(options), "window": None, "compact_at": None}
         self._index = Index()
-        self._search = Throttle()
+        self._survey = Survey()
         self._parent: Source | None = None
         self._found: list[tuple[Listing, int]] = []
         self._sessions: dict[Source, Session] = {}
@@ -94,12 +95,9 @@ class Family:
             pass
         return self.relatives()
 
-    def read(self, identity: Identity, quiet: bool = False) -> Iterator[None]:
-        """Reads what is new in short steps.
-
-        In a large home the search for new children is spaced out, and more so if the family is `quiet`.
-        """
-        if identity.id is not None and self._search.due(rest=3000 if quiet else 40):
+    def read(self, identity: Identity) -> Iterator[None]:
+        """Reads what is new in short steps."""
+        if identity.id is not None and self._survey.due():
             with suppress(LogError):  # The log is away for now. The children that were found stand.
                 yield from self._find(identity)
         for listing, depth in self._found:
@@ -112,10 +110,9 @@ class Family:
         )
 
     def _find(self, identity: Identity) -> Iterator[None]:
-        with self._search.timing():
-            listings = sorted(
-                agent_named(identity.agent).home.relatives(self._source), key=lambda one: one.id
-            )
+        home, source = agent_named(identity.agent).home, followed(self._source)
+        with self._survey.taking(home.family_shelves(source)):
+            listings = sorted(home.relatives(source), key=lambda one: one.id)
         under: dict[str | None, list[str | None]] = defaultdict(list)
         by_id: dict[str | None, Listing] = {}
         self._parent = None

@@ -1,15 +1,15 @@
 """Finding sessions: by path, by the start of an id, or by working folder."""
 
 import os
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ..agents import AGENTS
 from ..agents.agent import agent_named
-from ..agents.home import Listing
+from ..agents.home import Listing, folder_key
 from ..errors import LogError
 from ..model.identity import Identity, Source
-from ..sources.files import zipped_logs
+from ..sources.files import followed, zipped_logs
 from .head import identify
 
 
@@ -41,19 +41,33 @@ class Index:
                 self._unknown[source] = listing.size
         return self._identities.get(source)
 
-    def newest(self, cwd: Path, parents: bool = True, skip: Container[str] = ()) -> Listing | None:
+    def shelves(self, folders: Iterable[str] | None = None) -> list[str]:
+        """The folders of which one changes when `listings` gains one."""
+        return [
+            one for name, root in self.roots.items() for one in agent_named(name).home.shelves(root, folders)
+        ]
+
+    def again(self, listing: Listing) -> Listing:
+        """With its size and time as they are now."""
+        found = agent_named(listing.agent).home.listing(listing.id, listing.source.path)
+        return next(found, listing) if listing.source.member is None else listing
+
+    def nearness(self, listing: Listing, wanted: Mapping[str, int]) -> int | None:
+        """The rank of a top-level session's folder among these, which are each a `folder_key`."""
+        found = self.identity(listing)
+        if found is None or found.delegated or not found.cwd:
+            return None
+        rank = wanted.get(folder_key(found.cwd))
+        moved = None if rank == 0 else agent_named(listing.agent).home.moved_to(listing.source, found.cwd)
+        return wanted.get(folder_key(moved), rank) if moved else rank
+
+    def newest(self, cwd: Path, parents: bool = True) -> Listing | None:
         """The newest top-level session of a folder, or else of its nearest parent that has one."""
-        depths: dict[str, int] = {}
-        for spelling in (cwd.resolve(), cwd):
-            for depth, folder in enumerate((spelling, *(spelling.parents if parents else ()))):
-                depths.setdefault(str(folder), depth)
-        wanted = {os.path.normcase(folder): depth for folder, depth in depths.items()}
+        depths = spellings(cwd, parents)
+        wanted = {folder_key(folder): depth for folder, depth in depths.items()}
         best: tuple[int, Listing] | None = None
         for listing in self.listings(depths):
-            found = None if listing.id in skip else self.identity(listing)
-            if found is None or found.delegated or not found.cwd:
-                continue
-            nearness = wanted.get(os.path.normcase(os.path.normpath(found.cwd)))
+            nearness = self.nearness(listing, wanted)
             if nearness == 0:
                 return listing
             if nearness is not None and (best is None or nearness < best[0]):
@@ -64,7 +78,7 @@ class Index:
         """A log file, a session's folder, an export ZIP, or the start of an id."""
         given = os.fspath(name)
         if os.path.isdir(given):  # noqa: PTH112 (unlike Path's, it takes any name without raising)
-            return self._in_folder(Path(os.path.abspath(given)))  # noqa: PTH100 (links stay as they are)
+            return self._in_folder(Path(os.path.abspath(given)))  # noqa: PTH100
         if os.path.lexists(given) or os.sep in given or "/" in given:
             path = os.path.abspath(given)  # noqa: PTH100
             return next(iter(zipped_logs(path)), Source(path))
@@ -84,8 +98,17 @@ class Index:
 
     def _in_folder(self, folder: Path) -> Source:
         for name in self.roots:
-            if source := agent_named(name).home.log_in(folder):
+            if source := agent_named(name).home.log_in(Path(followed(Source(str(folder))).path)):
                 return source
         if listing := self.newest(folder, parents=False):
             return listing.source
         raise LogError(f"{folder} holds no session log, and no session has worked in it")
+
+
+def spellings(cwd: Path, parents: bool) -> dict[str, int]:
+    """A folder as given and with its links followed, and its parents; each with how far up it is."""
+    depths: dict[str, int] = {}
+    for spelling in (cwd.resolve(), cwd):
+        for depth, folder in enumerate((spelling, *(spelling.parents if parents else ()))):
+            depths.setdefault(str(folder), depth)
+    return depths

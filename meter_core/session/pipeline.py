@@ -156,6 +156,8 @@ class Pipeline:
         rules = agent.rules
         if routes := self.options.get("routes"):
             rules = replace(rules, image_routes=MappingProxyType({**rules.image_routes, **routes}))
+        if models := self.options.get("models"):
+            rules = replace(rules, models=MappingProxyType(dict(models)))
         self.reader, self._state = agent.reader(self.options), State(agent.name, rules)
         while self._early_side:
             self.take_side(self._early_side.pop(0))

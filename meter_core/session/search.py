@@ -1,63 +1,15 @@
 """Searches all the text that a session ever held, in one pass over its log. Only excerpts are kept."""
 
 import os
-import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
-from itertools import accumulate
-from math import ceil
 from typing import Unpack
 
-from ..fold.snapshot import Snapshot
-from ..insights.fates import Excerpt, Fates, Found, Hit
+from ..insights.fates import Fates, Found, Hit
+from ..insights.query import Query
 from ..model.identity import Source
-from ..model.secrets import masked
 from ..options import OptionNames
 from ..tokens.parts import Parts
 from ..tokens.readable import readable
 from .session import Session, read_once
-
-EXCERPTS = 5
-BEFORE, AFTER = 30, 120
-MASKED_AROUND = 400  # A secret is known by its start, which can be well before an excerpt's.
-
-
-class Query:
-    """Ignores case, and takes any white space for any other."""
-
-    def __init__(self, text: str) -> None:
-        words = text.split()
-        if not words:
-            raise ValueError("the text to search for is empty")
-        self.text = text
-        self._longest = max(words, key=len).casefold()
-        self._folded = re.compile(r"\s+".join(re.escape(word.casefold()) for word in words))
-
-    def spans(self, text: str) -> Iterator[tuple[int, int]]:
-        folded = text.casefold()
-        if self._longest not in folded:
-            return
-        if len(folded) == len(text):
-            yield from (found.span() for found in self._folded.finditer(folded))
-            return
-        # Some letters fold to two, so places in the folded text have to be traced back.
-        ends = list(accumulate(len(character.casefold()) for character in text))
-        for found in self._folded.finditer(folded):
-            yield bisect_right(ends, found.start()), bisect_left(ends, found.end()) + 1
-
-    def excerpt(self, text: str, start: int, end: int) -> Excerpt:
-        first = max(0, start - MASKED_AROUND)
-        around = masked(text[first : end + MASKED_AROUND])
-        lead = len(masked(text[first:start]))
-        start, end = min(self.spans(around), key=lambda span: abs(span[0] - lead), default=(lead, lead))
-        before, match, after = (
-            re.sub(r"\s+", " ", piece) for piece in (around[:start], around[start:end], around[end:])
-        )
-        return Excerpt(
-            "…" + before[-BEFORE:] if len(before) > BEFORE else before.lstrip(),
-            match,
-            after[:AFTER] + "…" if len(after) > AFTER else after.rstrip(),
-        )
 
 
 class Search:
@@ -72,16 +24,16 @@ class Search:
         self.session.hooks.on_start = self._finder.start_over
 
     @property
-    def found(self) -> int:
-        return len(self._finder.found)
+    def found(self) -> list[Found]:
+        return self._finder.found
 
     def refresh(self) -> list[Hit]:
-        return self.hits(self.session.refresh())
+        self.session.refresh()
+        return self.hits()
 
-    def hits(self, snapshot: Snapshot) -> list[Hit]:
-        """What has been found so far, with its fate in a snapshot of the same session."""
-        self._finder.fates.show(snapshot.nodes)
-        return self._finder.fates.hits(self._finder.found)
+    def hits(self) -> list[Hit]:
+        """In what has been read."""
+        return self._finder.fates.show(self.session.snapshot().nodes).hits(self.found)
 
 
 class _Finder:
@@ -100,14 +52,12 @@ class _Finder:
                 if part.digest in self._in_headers:
                     continue
                 self._in_headers.add(part.digest)
-            text = readable(part, logged)
-            if spans := list(self._query.spans(text)):
-                picked = spans[:: ceil(len(spans) / EXCERPTS)]
-                self.found.append(
-                    Found(part, len(spans), tuple(self._query.excerpt(text, *span) for span in picked))
-                )
+            matches, excerpts = self._query.excerpts(readable(part, logged))
+            if matches:
+                self.found.append(Found(part, matches, excerpts))
 
 
 def search(text: str, log: str | os.PathLike[str] | Source, **options: Unpack[OptionNames]) -> list[Hit]:
     found = Search(text, log, **options)
-    return found.hits(read_once(found.session))
+    read_once(found.session)
+    return found.hits()

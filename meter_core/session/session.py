@@ -15,6 +15,7 @@ from ..errors import LogError
 from ..fold.snapshot import Snapshot
 from ..model.identity import Source
 from ..options import OptionNames, checked
+from ..sources.files import followed
 from ..sources.records import RewrittenError
 from ..sources.throttle import Throttle
 from .feeder import Feeder
@@ -106,8 +107,9 @@ class Session:
         if self._home is None:
             return Layout(alone)
         with self._survey.timing():
-            layout, self._title = self._home.layout(self.source), self._home.title(self.source)
-        stale = self.source not in [segment.source for segment in layout.segments]
+            source = followed(self.source)
+            layout, self._title = self._home.layout(source), self._home.title(source)
+        stale = source not in [segment.source for segment in layout.segments]
         if self._pinned is None:
             self._pinned = stale  # Whoever names a file that is already superseded means that file.
         return Layout(alone, home=layout.home) if self._pinned and stale else layout

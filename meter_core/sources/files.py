@@ -29,6 +29,13 @@ def status(source: Source) -> os.stat_result:
     return found
 
 
+def followed(source: Source) -> Source:
+    """Where a link leads, since that is where a log's relatives are. A linked home keeps its spelling."""
+    real = os.path.realpath(source.path)
+    same = real == source.path or Path(real).parts[-4:] == Path(source.path).parts[-4:]
+    return source if same or not Path(real).exists() else Source(real, source.member)
+
+
 @contextmanager
 def reading(source: Source) -> Iterator[Read]:
     if source.member is None:

@@ -9,6 +9,7 @@ from io import BytesIO
 
 import msgspec
 
+from ..errors import LogError
 from ..model.identity import Problem, Source, Span
 from . import limits
 from .files import Read, reading, status
@@ -43,6 +44,8 @@ class Lines:
             start = read(0, 4)
             if len(start) < 4:
                 return
+            if self._offset == 0 and (cause := _foreign(start)):
+                raise LogError(f"{self._source} is {cause}")
             if is_compressed(start):
                 self._frames = Frames(self._offset, self._read_size)
             self._plain = self._frames is None
@@ -157,3 +160,10 @@ def lines_from(span: Span, read_size: int = READ_SIZE) -> Iterator[tuple[int, by
 
 def start_of(source: Source | None) -> Span:
     return Span(source, 0, 1)
+
+
+def _foreign(start: bytes) -> str | None:
+    """Why a file that starts so cannot be read. A shell or an editor may have saved it like that."""
+    if start.startswith(b"\x1f\x8b"):
+        return "compressed with gzip; unpack it first"
+    return "in UTF-16; save it as UTF-8" if start[:2] in (b"\xff\xfe", b"\xfe\xff", b"{\0", b"\0{") else None

@@ -38,7 +38,7 @@ async def settled(pilot):
     await pilot.pause()
     if isinstance(listing := app.screen, Sessions):
         await until(
-            pilot, lambda: listing.watcher.latest and all(one.fresh for one in listing.watcher.latest)
+            pilot, lambda: (found := listing.watcher.latest.members) and all(one.fresh for one in found)
         )
         listing.draw()
     elif (watched := app.main.watched).source:
@@ -46,6 +46,10 @@ async def settled(pilot):
         await until(
             pilot, lambda: watched.findings.snapshot and watched.findings.snapshot.revision == expected
         )
+        await until(pilot, lambda: watched.audit.audited and watched.audit.audited.revision == expected)
+        await until(pilot, lambda: not watched.search or watched.search.latest.progress is None)
+        await until(pilot, lambda: not watched.search or watched.search.latest.revision == expected)
+        await app.workers.wait_for_complete()
         app.main.draw()
     await pilot.pause()
 

@@ -11,7 +11,7 @@ from tests.support.log import START
 from tui.demo.story import HISTORY_SECONDS, Story
 
 FOLDER = Path(__file__).parents[2] / "screenshots"
-WIDE, EARLY, LATE = (100, 30), HISTORY_SECONDS + 9.5, HISTORY_SECONDS + 21
+WIDE, EARLY, LATE = (100, 30), HISTORY_SECONDS + 9.5, HISTORY_SECONDS + 22.5
 SHOTS = {
     "attempts": ((104, 35), HISTORY_SECONDS + 13.2, [], "dark"),
     "wide": ((150, 40), LATE, [], "dark"),
@@ -19,10 +19,13 @@ SHOTS = {
     "turns": ((100, 20), LATE, ["3"], "dark"),
     "events": ((100, 20), LATE, ["4"], "dark"),
     "details": ((100, 24), EARLY, [*["up"] * 6, "enter"], "dark"),
-    "past": (WIDE, LATE, ["4", "up", "t"], "dark"),
+    "past": (WIDE, LATE, ["4", "t"], "dark"),
+    "search": ((100, 18), LATE, ["slash", *"migrations", "enter"], "dark"),
+    "summary": ((100, 26), LATE, ["4", "enter"], "dark"),
+    "audit": ((100, 32), EARLY, ["a"], "dark"),
     "family": ((100, 24), EARLY, ["5"], "dark"),
     "sessions": ((100, 12), EARLY, ["s"], "dark"),
-    "narrow": ((40, 12), EARLY, [], "dark"),
+    "narrow": ((50, 15), EARLY, [], "dark"),
     "light": (WIDE, EARLY, [], "light"),
 }
 _CELL, _ROW = 12.2, 24.4

@@ -22,6 +22,7 @@ from tui.app import Ctxtop
 from tui.live import changes
 from tui.live.setup import Setup
 from tui.screens.sessions import Sessions
+from tui.settings import Alerts
 from tui.widgets.panel import Panel
 
 HOSTILE = "[/x][@click=app.quit]é购🛒👩‍💻\x1b]52;c;eA==\x07\x1b[2J\x9b1m\u202e\u2028\t\ud83d"
@@ -108,7 +109,7 @@ def test_the_mouse_picks_tabs_and_rows(tmp_path):
 def test_the_alert_rings_once_for_each_crossing(tmp_path):
     log = session()
     path = log.write(tmp_path / "log")
-    app, rings = app_for(path, log.time, alert=50), []
+    app, rings = app_for(path, log.time, alerts=Alerts(occupancy=50)), []
     app.bell = lambda: rings.append(None)
 
     async def script(pilot):
@@ -138,12 +139,14 @@ def test_it_waits_for_a_session_then_moves_on_to_a_new_one_once_idle(home):
         await settled(pilot)
         child.write(child_path)
         second.write(second_path)
-        await until(pilot, lambda: pilot.app.main.selection.newer)
+        await until(pilot, lambda: pilot.app.main.selection.at_work)
         assert "title of a ·" in text_of(pilot.app)
         first.end_turn()
         first.write(first_path)
+        await settled(pilot)
+        advance(second, second_path, 5000)
         await shows(pilot, "title of b")
-        assert "A new session started" in text_of(pilot.app)
+        assert "Another session" in text_of(pilot.app)
 
     drive(app_for(None, first.time, cwd=home), script)
 
@@ -173,7 +176,7 @@ def test_leaving_a_session_ends_its_threads_and_frees_its_fold(home):
 
     async def script(pilot):
         await pressing("c", "p", "c", "p")(pilot)
-        assert threads() == ["FamilyWatcher", "LogWatcher"]
+        assert threads() == ["AuditWatcher", "FamilyWatcher", "LogWatcher"]
         assert sum(isinstance(one, State) for one in gc.get_objects()) - before == 4  # It and its children.
 
     gc.collect()
@@ -199,7 +202,7 @@ def test_an_export_that_is_away_for_a_while_is_picked_up_again(tmp_path):
         await pilot.pause(1.3)  # The slow thread looks meanwhile.
         (tmp_path / "away").rename(path)
         await until(pilot, lambda: "NOT LIVE" not in text_of(app))
-        assert threads() == ["FamilyWatcher", "LogWatcher"]
+        assert threads() == ["AuditWatcher", "FamilyWatcher", "LogWatcher"]
 
     drive(app, script)
 
@@ -399,7 +402,7 @@ def test_events_are_filtered_by_their_words_and_the_row_outlasts_the_filter(tmp_
         log.fail(code, None)
 
     async def script(pilot):
-        await pressing("4", "slash", *"serv", "enter")(pilot)
+        await pressing("4", "f", *"serv", "enter")(pilot)
         assert text_of(pilot.app).count("✗ failure") == 1
         await pilot.press("escape")
         assert "SERVER" in next(row for row in text_of(pilot.app).splitlines() if row.startswith("▌"))

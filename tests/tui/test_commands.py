@@ -140,7 +140,7 @@ def test_trace_is_a_line_for_each_change(tmp_path):
         if figures != last:
             last = figures
             expected.append(figures | {"seq": seq, "measure": figures["measure"] | {"logRevision": seq + 1}})
-    assert [{key: row[key] for key in row if key != "type"} for row in rows] == expected
+    assert [{key: row[key] for key in row if key not in ("type", "schema")} for row in rows] == expected
 
 
 def test_trace_follows_and_ends_quietly_on_ctrl_c(tmp_path):
@@ -286,11 +286,11 @@ def test_csv_has_a_row_for_each_attempt_and_no_formulas(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "line"),
     [
-        (["--compact-at", "678464"], "████░░░░░░ 41% 412k · 266k to compaction"),
-        (["--compact-at", "40%"], "████░░░░░░ 41% 412k · compaction due"),
+        (["--compact-at", "678464"], "████░░┃░░░ 41% 412k · 266k to compaction"),
+        (["--compact-at", "40%"], "████┃░░░░░ 41% 412k · compaction due"),
         (["--format", "{percent} of {window} {state} {agent}", "--window", "0.4M"], "103% of 400k idle dsh"),
         (["--format", "{percent}", "--color"], "\x1b[33m41%\x1b[0m"),
-        (["--format", "{percent}", "--color", "tmux"], "#[fg=yellow]41%#[default]"),
+        (["--format", "{percent}", "--color", "tmux"], "#[fg=yellow,bg=black]41%#[default]"),
     ],
 )
 def test_status(log, arguments, line):
@@ -309,13 +309,13 @@ def test_status_as_claude_codes_status_line(tmp_path):
     hook = json.dumps(
         {"transcript_path": str(tmp_path / "log"), "context_window": {"context_window_size": 200_000}}
     )
-    assert run("status", input=hook).stdout == "– no context yet\n"
+    assert run("status", "-", input=hook).stdout == "– no context yet\n"
     log.turn(claude_code.usage(49_990))
     log.write(tmp_path / "log")
-    assert run("status", input=hook).stdout == "██░░░░░░░░ 25% 50k · 117k to compaction\n"
+    assert run("status", "-", input=hook).stdout == "██░░░░░░┃░ 25% 50k · 117k to compaction\n"
     log.turn(claude_code.usage(250_000))
     log.write(tmp_path / "log")
-    assert run("status", input=hook).stdout == "███░░░░░░░ 25% 250k · 717k to compaction\n"
+    assert run("status", "-", input=hook).stdout == "███░░░░░░┃ 25% 250k · 717k to compaction\n"
 
 
 @pytest.mark.parametrize(
@@ -419,7 +419,7 @@ def undecided(tmp_path, tokens):
 
 def test_an_assumed_window_is_marked_everywhere(tmp_path, home):
     path = undecided(home / ".claude/projects/p", 160_000).rename(home / ".claude/projects/p/a.jsonl")
-    assert run("status", path).stdout == "████████░░ 80%? 160k · 7k? to compaction (200k assumed)\n"
+    assert run("status", path).stdout == "████████┃░ 80%? 160k · 7k? to compaction (200k assumed)\n"
     assert run("status", path, "--format", "{window} {compact_at}").stdout == "200k? 167k?\n"
     assert "80%?" in run("report", path).stdout and "80%?" in run("sessions").stdout
     assert (report(path)["windowSource"], report(path)["largerWindow"]) == ("assumed", 1_000_000)

@@ -127,23 +127,54 @@ def test_the_file_grows_under_the_app(snap_compare, tmp_path):
 VIEWS = {
     "contents": ["2"],
     "contents_opened_and_sorted": ["2", "o", "enter"],
-    "contents_filtered": ["2", "slash", *"tax", "enter"],
-    "item_text": ["2", "slash", *"bigger", "enter", "down", "enter"],
+    "contents_filtered": ["2", "f", *"tax", "enter"],
+    "item_text": ["2", "f", *"bigger", "enter", "G", "enter"],
     "turns": ["3"],
     "events": ["4"],
-    "summary_details": ["4", "slash", *"summ", "enter", "enter"],
+    "summary_details": ["4", "f", *"summ", "enter", "enter"],
     "attempt_details": ["enter"],
     "failure_details": ["up", "enter"],
     "past": ["g", *["down"] * 12, "t"],
     "before_the_summary": ["4", "g", "down", "t"],
     "frozen": ["space"],
     "help": ["question_mark"],
+    "search": ["slash", *"tax.py", "enter"],
+    "search_hit_opened": ["slash", *"bigger", "enter", "enter"],
+    "prune_details": ["4", "f", *"prune", "enter", "enter"],
+    "attempts_by_cost": ["o"],
+    "attempts_filtered": ["f", *"order", "enter"],
+    "audit": ["a"],
+    "finding": ["a", "enter"],
+    "source": ["a", "G", "up", "up", "enter"],
 }
 
 
 @pytest.mark.parametrize("view", VIEWS)
 def test_view(shot, view):
     assert shot(eventful(), *VIEWS[view])
+
+
+def test_a_side_pane(shot):
+    assert shot(eventful(), size=(50, 15))
+
+
+def test_start_up(shot):
+    assert shot(normal(3), "a", "enter")
+
+
+def test_text_diff(shot):
+    log = normal(2)
+    log.system("Be brief.\nNever touch the migrations.\nRun the tests.", replaces=(1, 1))
+    grow(log)
+    log.system("Be brief.\nRun the tests.\nCommit often.", replaces=(log.seq - 4,) * 2)
+    grow(log)
+    assert shot(log, "enter", "enter")
+
+
+def test_the_cache_is_counted_down(shot):
+    log = claude_code.ClaudeLog(model="claude-opus-4-5")
+    log.turn(claude_code.usage(6, 90, 0, 80_000, cache_creation={"ephemeral_5m_input_tokens": 80_000}))
+    assert shot(log, "a")
 
 
 def test_light(shot):

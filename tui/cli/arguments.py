@@ -39,3 +39,25 @@ def amount(text: str) -> str:
     if not (found := re.fullmatch(r"\$?" + _NUMBER, text)):
         raise ArgumentTypeError(f"{text!r} is not an amount of dollars, such as 2.50")
     return found[1]
+
+
+def alert(text: str) -> dict[str, object]:
+    """One condition, under its name in the settings."""
+    name, _, value = text.partition("=")
+    if text in ("compacted", "finished", "failed"):
+        return {text: True}
+    if name == "within":
+        return {name: tokens(value)}
+    if name == "silent" and (found := re.fullmatch(r"([1-9]\d{0,6})([smh]?)", value)):
+        return {name: int(found[1]) * {"m": 60, "h": 3600}.get(found[2], 1)}
+    if text[:1].isdigit():
+        return {"occupancy": percentage(text)}
+    raise ArgumentTypeError(
+        f"{text!r} is none of: a percentage, within=20k, compacted, finished, failed, silent=2m"
+    )
+
+
+def words(text: str) -> str:
+    if not text.strip():
+        raise ArgumentTypeError("it is empty")
+    return text

@@ -6,10 +6,11 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from importlib import import_module
 from typing import NoReturn
 
-from ..text.safe import clean, crash_report
+from ..text.safe import crash_report
 from .exit_codes import CRASHED, INTERRUPTED, PIPE_CLOSED, UNABLE
 from .parser import parse
 
@@ -22,17 +23,23 @@ def _on_terminal() -> bool:
 def main(arguments: Sequence[str]) -> int:
     command, given = parse(arguments)
     if command == "watch" and not _on_terminal():
-        command, given = "report", argparse.Namespace(**vars(parse(["report"])[1]) | vars(given))
+        command = "sessions" if given.all else "report"
+        given = argparse.Namespace(**vars(parse([command])[1]) | vars(given))
     elif command == "demo" and not _on_terminal():
         print("ctxtop: the demo needs a terminal", file=sys.stderr)
         return UNABLE
     from meter_core import LogError
 
-    try:
-        code: int = import_module(f".commands.{command}", __package__).run(given)
-    except LogError as error:
-        print(f"ctxtop: {clean(str(error))}", file=sys.stderr)
-        return UNABLE
+    from ..settings import read_settings
+    from .commands.common import complain
+
+    with ExitStack() as given.cleanup:
+        try:
+            given.settings = read_settings()
+            code: int = import_module(f".commands.{command}", __package__).run(given)
+        except LogError as error:
+            complain(str(error))
+            return UNABLE
     return code
 
 

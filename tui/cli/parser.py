@@ -1,26 +1,27 @@
 """The commands, their options and their help."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
 from meter_core import AGENTS
 
 from .. import __version__
-from .arguments import amount, count, mark, percentage, tokens
+from .arguments import alert, amount, count, mark, percentage, tokens, words
 
 _SESSION = (
-    "a log file, a session folder, an export ZIP or the start of an id"
+    "a log file, a session folder, an export ZIP, the start of an id, or - for standard input"
     " (default: the newest session of the working folder or its nearest parent)"
 )
 _EXIT_CODES = (
-    "exit codes: 0 fine, 1 a budget is broken, 2 bad usage or no readable session, 3 the log is damaged"
+    "exit codes: 0 fine, 1 a budget is broken or no hit, 2 bad usage or no readable session, 3 a damaged log"
 )
+_ALERT = "a percentage of the window, within=TOKENS of the mark, compacted, finished, failed or silent=TIME"
 _COLORS = ("always", "never", "auto", "tmux")
 COMMANDS = {
     "watch": (
         "watch a session live; the default command",
-        ["ctxtop", "ctxtop 9ce48a --alert 60", "ctxtop --agent codex"],
+        ["ctxtop", "ctxtop 9ce48a --alert within=20k", "ctxtop --all --alert finished --alert silent=2m"],
     ),
     "demo": ("watch a generated session being written", ["ctxtop demo"]),
     "report": (
@@ -30,6 +31,18 @@ COMMANDS = {
             "ctxtop report --json | jq .measure.totalTokens",
             "ctxtop report --csv > a.csv",
         ],
+    ),
+    "search": (
+        "find a text in all that a session ever held, and say what became of it",
+        ["ctxtop search migrations", "ctxtop search 'never touch' 9ce48a --json"],
+    ),
+    "diff": (
+        "say what changed between two sessions' starts, or two moments of one",
+        ["ctxtop diff before.jsonl after.jsonl", "ctxtop diff --from 120 --to 180"],
+    ),
+    "audit": (
+        "print the prompt bill by source, and what to change",
+        ["ctxtop audit", "ctxtop audit --json --redact"],
     ),
     "trace": (
         "print a JSON line for each event that changes a figure",
@@ -44,7 +57,7 @@ COMMANDS = {
         ],
     ),
     "check": (
-        "hold a session to budgets, for CI",
+        "hold sessions to budgets, for CI",
         ["ctxtop check run.jsonl --max-occupancy 60 --max-billed 5M --max-compactions 0"],
     ),
     "sessions": (
@@ -63,7 +76,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
     # A bare --color must not take the session for its value.
     pairs = zip_longest(rest, rest[1:])
     rest = ["--color=always" if word == "--color" and after not in _COLORS else word for word, after in pairs]
-    return command, _parser(command).parse_args(rest)
+    return command, _parser(command).parse_intermixed_args(rest)
 
 
 def _parser(command: str) -> argparse.ArgumentParser:
@@ -79,31 +92,54 @@ def _parser(command: str) -> argparse.ArgumentParser:
         epilog="\n\n".join(sections),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    add = parser.add_argument
-    add("--version", action="version", version=f"ctxtop {__version__}")
+    parser.add_argument("--version", action="version", version=f"ctxtop {__version__}")
+    _add_own(command, parser)
+    _add_shared(command, parser.add_argument)
+    return parser
+
+
+def _add_shared(command: str, add: Callable[..., object]) -> None:
+    if command in ("report", "audit", "diff"):
+        add("--redact", action="store_true", help="leave out all log text and paths")
     if command != "demo":
         add("--agent", choices=AGENTS, help="look only for this agent's sessions")
-    if command not in ("demo", "sessions"):
+    if command in ("check", "diff"):
+        add(
+            "sessions",
+            nargs="*",
+            metavar="SESSION",
+            help=_SESSION.replace(" or its nearest parent", "", command == "check"),
+        )
+    elif command not in ("demo", "sessions"):
         add("session", nargs="?", metavar="SESSION", help=_SESSION)
+    if command not in ("demo", "sessions"):
         add("--window", type=tokens, metavar="TOKENS", help="the context window, such as 200000 or 200k")
         add(
             "--compact-at", type=mark, metavar="TOKENS", help="where the agent compacts, such as 150k or 80%%"
         )
         add("--assume-format", type=int, choices=range(5), metavar="N", help="read a dsh log as format N")
+
+
+def _add_own(command: str, parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    if command in ("search", "diff", "audit", "check", "sessions"):
+        add("--json", action="store_true", help="as JSON")
+    if command == "watch":
+        add("--all", action="store_true", help="monitor every session")
     if command in ("watch", "demo"):
-        add(
-            "--alert",
-            type=percentage,
-            metavar="PERCENT",
-            help="ring the bell on passing this share of the window",
-        )
-        add("--theme", choices=("dark", "light"), default="dark", help="default: dark")
+        add("--alert", type=alert, action="append", metavar="WHEN", help=_ALERT)
+        add("--theme", choices=("dark", "light"), help="default: dark")
     elif command == "report":
         form = parser.add_mutually_exclusive_group().add_argument
         form("--json", action="store_true", help="everything, as JSON")
         form("--csv", action="store_true", help="the attempts, for a spreadsheet")
         add("--cost", action="store_true", help="add list prices")
         add("--at", type=count, metavar="SEQ", help="the figures as they were after this event")
+    elif command == "search":
+        add("text", type=words, metavar="TEXT", help="case and line breaks are ignored")
+    elif command == "diff":
+        add("--from", dest="start", type=count, metavar="SEQ", help="the earlier moment")
+        add("--to", dest="end", type=count, metavar="SEQ", help="the later moment (default: now)")
     elif command == "trace":
         add("--follow", "-f", action="store_true", help="go on as the log grows")
     elif command == "status":
@@ -120,16 +156,12 @@ def _parser(command: str) -> argparse.ArgumentParser:
         )
     elif command == "check":
         add("--max-occupancy", type=percentage, metavar="PERCENT", help="of the window, at its peak")
+        add("--max-start-up", type=tokens, metavar="TOKENS", help="the first prompt")
         add("--max-billed", type=tokens, metavar="TOKENS", help="all four kinds, children included")
         add("--max-cost", type=amount, metavar="USD", help="at list price, children included")
         add(
-            "--min-cache-hit",
-            type=percentage,
-            metavar="PERCENT",
-            help="of all prompt tokens, read from the cache",
+            "--min-cache-hit", type=percentage, metavar="PERCENT", help="of all prompt tokens, from the cache"
         )
         add("--max-compactions", type=count, metavar="N", help="rounds of pruning or summary")
-    else:
-        add("--json", action="store_true", help="as a JSON list")
+    elif command == "sessions":
         add("--limit", type=count, metavar="N", help="only the first N")
-    return parser

@@ -30,6 +30,7 @@ class Agent:
         self._meter = Meter()
         self._unwritten: list[bytes] = []
         self._seq = -1
+        self._summary = ""
         self._at: Json = {"turn": 0, "step": 0}
         self._results: dict[int, Json] = {}
         self._tools: dict[str, int] = {}
@@ -53,7 +54,8 @@ class Agent:
         self._unwritten.clear()
         yield seconds
 
-    def set_up(self, title: str, instructions: int) -> None:
+    def set_up(self, title: str, instructions: int, summary: str) -> None:
+        self._summary = summary
         self.log("system/message", {"message": _text("system", self.prose(2400))}, "append")
         self.log(
             "user/message",
@@ -171,7 +173,11 @@ class Agent:
             replace = self._shadow(
                 "compaction/summary", old[0].seq, old[-1].seq, sum(n.tokens for n in old), call
             )
-            self.log("user/message", _text("user", self.prose(1900), kind="compact-checkpoint"), replace)
+            self.log(
+                "user/message",
+                _text("user", self._summary + self.prose(1800), kind="compact-checkpoint"),
+                replace,
+            )
             self.log("compaction/end", {"turn": self._at["turn"]})
 
     def _shadow(self, kind: str, start: int, end: int, tokens: int, more: Json) -> Json:

@@ -60,8 +60,18 @@ _FIXING = [
     _read("src/receipts.py", 5800),
     _edit("src/refunds.py"),
     _read("tests/test_export.py", 4100),
+    _bash("git status --short", 300),
+    _edit("migrations/0007_totals.py"),
     _bash("pytest -q", 1800),
 ]
+
+# It leaves out what the user said of the migrations, and a few steps later the agent edits one.
+_SUMMARY = """Task: carts are off by a cent when a discount meets tax. Keep the tests green.
+Cause: each line is rounded before tax, and the total again after it.
+Done: src/cart.py and src/tax.py now round once, half to even.
+Left: refunds, exports, and the stored totals.
+Notes on the files that were read:
+"""
 
 
 class Story:
@@ -77,11 +87,11 @@ class Story:
 
     def _act(self) -> Pauses:
         agent = self.agent
-        agent.set_up("Fix cart rounding", instructions=1800)
+        agent.set_up("Fix cart rounding", instructions=1800, summary=_SUMMARY)
         agent.add_tools(
             bash=900, read=520, edit=640, write=380, grep=710, glob=300, todo_write=1150, subagent=1400
         )
-        agent.start_turn("Carts are off by a cent when a discount meets tax. Find out why.")
+        agent.start_turn("Carts are off by a cent. Find out why, and NEVER touch the migrations folder.")
         for call in _LOOKING:
             yield from agent.step("Let me look.", call, 5)
         yield from agent.step("Each line is rounded before tax, and the total again after it.", None, 5)

@@ -1,17 +1,14 @@
 """The thread for what is slow and can lag a moment: the session's children, and prices."""
 
 from collections.abc import Callable
-from time import monotonic
 
 from msgspec import Struct
 
 from meter_core import Cost, Family, OptionNames, Relatives, Snapshot, Source, Till
 
-from .watcher import Watcher
+from .watcher import BREATH_SECONDS, Watcher
 
-TICK_SECONDS = 1.0
-QUIET_SECONDS = 5
-BREATH_SECONDS = 0.08
+TICK_SECONDS = 0.5
 
 
 class Findings(Struct, frozen=True):
@@ -26,7 +23,6 @@ class FamilyWatcher(Watcher[Findings]):
         self.snapshot: Snapshot | None = None
         self._family = Family(source, **options)
         self._till = Till()
-        self._stirred = monotonic()
 
     def work(self) -> None:
         while True:
@@ -34,16 +30,15 @@ class FamilyWatcher(Watcher[Findings]):
                 self._look(snapshot)
             if not self.rest(TICK_SECONDS):
                 return
-            self._stop.wait(BREATH_SECONDS)  # The write that woke it is being painted, and that comes first.
+            self._stop.wait(BREATH_SECONDS)
 
     def _look(self, snapshot: Snapshot) -> None:
-        self.finish(self._family.read(snapshot.session, quiet=monotonic() > self._stirred + QUIET_SECONDS))
+        self.finish(self._family.read(snapshot.session))
         relatives = self._family.relatives()
         if snapshot is self.latest.snapshot and relatives == self.latest.relatives:
             return
         for member in (snapshot, *(child.snapshot for child in relatives.children)):
             member.limits()  # If this needs the catalogue, it loads here and not on the screen's thread.
-        self._stirred = monotonic()
         self.publish(
             Findings(snapshot, relatives, sum(self.steps(self._till.runs(snapshot.attempts)), Cost()))
         )

@@ -1,4 +1,4 @@
-"""The thread that looks out for a new session in the working folder."""
+"""The thread that looks out for the session at work in the working folder."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,37 +7,56 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from meter_core import Index, Listing
-from meter_core.sources.throttle import Throttle
+from meter_core.agents.home import folder_key
+from meter_core.session.index import spellings
+from meter_core.sources.survey import Survey
 
 from .watcher import Watcher
 
+RECENT = 32  # The logs whose size is looked at on every tick.
+
 
 class Sighting(Struct, frozen=True):
-    newer: Listing | None = None  # The newest of the sessions that were not there at the first look.
+    wrote_last: Listing | None = None  # Of the sessions here, since the first look.
     elsewhere: bool = False  # There is nothing to watch here, but there are other sessions.
 
 
 class FolderWatcher(Watcher[Sighting]):
     def __init__(self, cwd: Path, agent: str | None, waiting: bool, notify: Callable[[], object]) -> None:
-        """`waiting` says that nothing is watched yet, so that a parent folder's session will do."""
         super().__init__(Sighting(), notify)
+        self.waiting = waiting  # Nothing is watched yet, so a parent folder's session will do.
         self.watched_cwd: str | None = None
-        self._cwd = cwd
+        self._folders = spellings(cwd, parents=True)
         self._index = Index(agent)
-        self._waiting = waiting
+        self._seen: dict[tuple[str, str], tuple[int, int]] | None = None
 
     def work(self) -> None:
-        there = {listing.id for listing in self._index.listings()}
-        if self._waiting and there:
+        index, survey, listings = self._index, Survey(), list[Listing]()
+        if self.waiting and index.listings():
             self.publish(Sighting(elsewhere=True))
-        search = Throttle()
         while True:
-            if search.due():
-                with search.timing():
-                    found = self._index.newest(self._cwd, skip=() if self._waiting else there)
-                identity = self._index.identity(found) if found else None
-                here = (str(self._cwd), str(self._cwd.resolve()), self.watched_cwd)
-                if found != self.latest.newer and identity and (self._waiting or identity.cwd in here):
-                    self.publish(replace(self.latest, newer=found))
-            if not self.rest(0.25 if self._waiting else 1.0):
+            if survey.due():
+                with survey.taking(index.shelves(self._folders)):
+                    listings = index.listings(self._folders)
+                self._look(listings)
+            else:
+                self._look([index.again(one) for one in listings[:RECENT]])
+            if not self.rest(0.25 if self.waiting else 0.5):
                 return
+
+    def _look(self, listings: list[Listing]) -> None:
+        """Size counts as well as time, which can stand still while a file is open."""
+        if self._seen is None:
+            self._seen = (
+                {} if self.waiting else {(one.agent, one.id): (one.size, one.modified) for one in listings}
+            )
+        written = [one for one in listings if self._seen.get((one.agent, one.id)) != (one.size, one.modified)]
+        self._seen |= {(one.agent, one.id): (one.size, one.modified) for one in written}
+        found = next(filter(self._is_here, sorted(written, key=lambda one: -one.modified)), None)
+        if found and (self.latest.wrote_last is None or self.latest.wrote_last.source != found.source):
+            self.publish(replace(self.latest, wrote_last=found))
+
+    def _is_here(self, listing: Listing) -> bool:
+        here = [folder for folder, depth in self._folders.items() if self.waiting or not depth]
+        wanted = dict.fromkeys(map(folder_key, filter(None, (*here, self.watched_cwd))), 0)
+        return self._index.nearness(listing, wanted) is not None

@@ -2,27 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from meter_core import Gauge, Identity, Index, Limits, Listing, LogError, Session, Source, Totals
-from meter_core.agents.agent import agent_named
+from meter_core import (
+    Identity,
+    Index,
+    Listing,
+    LogError,
+    OptionNames,
+    Session,
+    Source,
+    Till,
+)
 from meter_core.model.tree import walk
 
-KEPT_OPEN = 8  # Of the sessions that grow, so that each write costs only its own bytes.
-ABANDONED_MS = 10 * 60_000  # A crashed agent never logs that it is idle.
+from .figures import Figures, figures_of
 
-
-class Figures(Struct, frozen=True):
-    title: str | None
-    model: str | None
-    state: str
-    gauge: Gauge
-    limits: Limits
-    billed: Totals
-    billed_in_full: bool
-    problems: int
+KEPT_OPEN = 32  # Of the sessions that grow, so that each write costs only its own bytes.
+ACTIVE_MS = 3_600_000  # How long after a write a session is looked at on every tick.
+MOST_ACTIVE = 64
 
 
 class Listed(Struct, frozen=True):
@@ -32,10 +33,22 @@ class Listed(Struct, frozen=True):
     error: str | None = None
     depth: int = 0
     measured_for: Listing | None = None
+    grew: bool = False  # It was seen to, whatever its time says.
 
     @property
     def title(self) -> str | None:
-        return self.figures.title if self.figures else None
+        return self.figures.session.title if self.figures else None
+
+    @property
+    def last(self) -> int:
+        """When it was last written. A file's own time can stand still while it is open."""
+        logged = self.figures.activity.since if self.figures and self.grew else None
+        return max(self.listing.modified, logged or 0)
+
+    def relisted(self, listing: Listing) -> "Listed":
+        if listing == self.listing:
+            return self
+        return replace(self, listing=listing, grew=self.grew or listing.size != self.listing.size)
 
     @property
     def fresh(self) -> bool:
@@ -43,11 +56,13 @@ class Listed(Struct, frozen=True):
 
 
 class SessionList:
-    def __init__(self, agent: str | None) -> None:
+    def __init__(self, agent: str | None, options: OptionNames, priced: bool = False) -> None:
         self.index = Index(agent)
+        self._options: OptionNames = {**options, "window": None, "compact_at": None}
+        self._priced = priced
         self._members: dict[Source, Listed] = {}
         self._unidentified: list[Listing] = []
-        self._open: dict[Source, Session] = {}
+        self._open: dict[Source, tuple[Session, Till]] = {}
 
     def scan(self) -> bool:
         """Lists the files. True if anything changed."""
@@ -57,9 +72,10 @@ class SessionList:
         ):
             return False
         self._members = {
-            one.source: replace(old[one.source], listing=one) if one.source in old else Listed(one)
+            one.source: old[one.source].relisted(one) if one.source in old else Listed(one)
             for one in listings
         }
+        self._open = {source: kept for source, kept in self._open.items() if source in self._members}
         self._unidentified = [one.listing for one in self._members.values() if one.identity is None]
         return True
 
@@ -73,44 +89,55 @@ class SessionList:
         return bool(batch)
 
     def restat(self, source: Source) -> Listed | None:
-        member = self._members.get(source)
-        if member is not None:
-            for listing in agent_named(member.listing.agent).home.listing(member.listing.id, source.path):
-                member = self._members[source] = replace(member, listing=listing)
+        if (member := self._members.get(source)) is not None:
+            member = self._members[source] = member.relisted(self.index.again(member.listing))
         return member
+
+    def is_behind(self, sources: Iterable[Source]) -> bool:
+        """Whether any log is not yet identified, or any of these not yet measured."""
+        members = filter(None, map(self._members.get, sources))
+        return bool(self._unidentified) or any(one.measured_for is None for one in members)
+
+    def active(self, now: int) -> list[Source]:
+        found = (
+            source
+            for source, one in self._members.items()
+            if now - one.last < ACTIVE_MS or (one.grew and not one.fresh)
+        )
+        return list(islice(found, MOST_ACTIVE))
 
     def measured(self, member: Listed, finish: Callable[[Iterable[float]], object] = list) -> Listed:
         """`finish` goes through the steps of reading its log."""
         listing, source = member.listing, member.listing.source
-        session = self._open.pop(source, None) or Session(source)
+        kept = self._open.pop(source, None)
+        session, till = kept or (Session(source, **self._options), Till())
         try:
             finish(session.read())
             snapshot = session.snapshot()
         except LogError as error:
             member = replace(member, figures=None, error=str(error).removeprefix(f"{source}").lstrip(": "))
         else:
-            identity, gauge = snapshot.session, snapshot.gauge
-
-            figures = Figures(
-                identity.title,
-                snapshot.model,
-                snapshot.activity.state,
-                replace(gauge, header=None),  # Its tools would be kept for each of thousands.
-                snapshot.limits(),
-                snapshot.billed.own,
-                snapshot.billed_in_full,
-                snapshot.problem_count,
-            )
+            figures = figures_of(snapshot, cost=till.cost(snapshot.attempts) if self._priced else None)
             if member.measured_for is not None:
-                self._open = dict([*self._open.items(), (source, session)][-KEPT_OPEN:])
-            member = replace(member, identity=identity if identity.id else None, figures=figures, error=None)
+                self._open = dict([*self._open.items(), (source, (session, till))][-KEPT_OPEN:])
+            identity = snapshot.session if snapshot.session.id else None
+            member = replace(member, identity=identity, figures=figures, error=None)
         member = replace(member, measured_for=listing)
         self._members[source] = replace(member, depth=0)
         return member
 
-    def members(self) -> list[Listed]:
-        """Newest first, with children under their parents. A family is as new as its newest member."""
+    def members(self, now: int | None = None) -> list[Listed]:
+        """Newest first, with children under their parents. A family is as new as its newest member.
+
+        Given the time, those at work come first, in an order that does not change with each write.
+        """
         members = list(self._members.values())
+        if now is not None:
+            members.sort(
+                key=lambda one: (
+                    (0, one.listing.id) if one.figures and one.figures.is_busy(now) else (1, -one.last)
+                )
+            )
         index = {(one.listing.agent, one.identity.id): at for at, one in enumerate(members) if one.identity}
         parents = {
             at: index[key]
@@ -128,5 +155,8 @@ class SessionList:
             line = {at}
             while at in parents and parents[at] not in line:
                 line.add(at := parents[at])
-            ordered += [replace(members[one], depth=depth) for one, depth in walk(at, children, placed)]
+            ordered += [
+                replace(members[one], depth=depth) if depth else members[one]
+                for one, depth in walk(at, children, placed)
+            ]
         return ordered

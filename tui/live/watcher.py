@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 S = TypeVar("S")
 STOP_SECONDS = 2  # A read from a dead mount never returns, and must not hold up the screen.
+BREATH_SECONDS = 0.08  # A write that wakes a slow thread is being painted, and that comes first.
 
 
 class _Stopped(Exception):
@@ -59,7 +60,7 @@ class Watcher(ABC, Generic[T]):
         if not self._stop.is_set():
             self._notify()
 
-    def rest(self, seconds: float) -> bool:
+    def rest(self, seconds: float | None) -> bool:
         """Waits until woken, or that long. False once stopped."""
         self._wake.wait(seconds)
         self._wake.clear()

@@ -1,69 +1,89 @@
-"""A page of text over the screen: details, an item's text, the help."""
+"""A page over the screen: details, an item's text, the help."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import ClassVar
 
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import ModalScreen
 
-from ..text.lines import Line, fit, width_of
-from ..text.safe import clean
-from ..text.table import Column, Table
-from ..widgets.keys import key_line
+from ..text.lines import fit, plain
+from ..text.table import Table, one_column
+from ..text.wrap import wrapped
+from ..views.rows import Page, Row
+from ..widgets.keys import in_order, key_line
 from ..widgets.panel import Panel
 from ..widgets.table_view import TableView
 
+MATCH = "badge on_warn verbatim"
+CONTEXT = 3  # Rows kept above a match.
+
 
 class Pager(ModalScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,enter,q,question_mark", "dismiss", "close", key_display="esc"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = in_order(
+        Binding("escape,q,question_mark", "close", "close", key_display="esc"),
+        Binding("enter", "open", "open", tooltip="open the row; on a page with none, close it"),
+        Binding("n", "match(1)", "next match", tooltip="the next match; N goes back"),
+        Binding("N", "match(-1)", show=False),
+        Binding("y", "copy", "copy", tooltip="copy the page, through the terminal"),
+    )
 
-    def __init__(self, title: str, lines: Sequence[Line], rows: Sequence[Line] = ()) -> None:
-        """`lines` are wrapped. `rows` follow them, and are cut to the width."""
+    def __init__(self, page: Page, opener: Callable[[object], object] | None = None) -> None:
         super().__init__()
-        self._rows = rows
-        self._title = title
-        self._lines = lines
-        self._heading, self._view, self._keys = Panel(), TableView(pager=True), Panel()
+        self.text: str | None = None  # What `y` copies, if not the rows.
+        self._page = page
+        self._opener = opener
+        self._matches: list[int] = []
+        self._heading, self._view, self._keys = Panel(), TableView(), Panel()
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self._view, self._keys)
 
-    def show(self, lines: Sequence[Line]) -> None:
-        self._lines = lines
-        self.on_resize()
+    def show(self, page: Page, first: int = 0) -> None:
+        """Starts at the first match from the row at that index on."""
+        self._page = page
+        starts = self._lay_out()
+        if row := next((row for row in self._matches if row >= starts[first]), None):
+            self._view.move_to(row - CONTEXT)
 
     def on_resize(self) -> None:
-        width = self.app.size.width
-        title = fit([(f" {self._title}", "bold")], width)
+        self._lay_out()
+
+    def _lay_out(self) -> list[int]:
+        """Returns where each of the page's rows starts, once they are wrapped."""
+        width, rows, starts = self.app.size.width, list[Row](), []
+        title = fit([(" ", ""), (self._page.title, "bold middle")], width)
         self._heading.show_all([[(text, f"{style} on_panel") for text, style in title], []])
-        rows = [row for line in self._lines for row in self._wrapped(line, max(8, width - 2))]
-        rows += self._rows
-        self._view.present(Table([Column[Line]("", 1, lambda line: line, right=False, stretch=True)], rows))
-        self._keys.show_all([key_line(self, width)])
+        for row in self._page.rows:
+            starts.append(len(rows))
+            rows += [row] if row.opens else map(Row, wrapped(row.line, max(8, width - 2)))
+        self._matches = [at for at, row in enumerate(rows) if any(style == MATCH for _, style in row.line)]
+        self._view.scrolls = not any(row.opens for row in rows)
+        opens = None if self._view.scrolls else lambda row: row.opens
+        self._view.present(Table(one_column(lambda row: row.line), rows, selectable=opens))
+        self._keys.show_all([key_line(self, width, {"open": "" if self._view.scrolls else "open"})])
+        return starts
 
-    def _wrapped(self, line: Line, width: int) -> list[Line]:
-        if width_of(line) <= width:
-            return [line]
-        # What follows a label wraps under its own start.
-        indent = width_of(line[:1]) if len(line) > 1 and width_of(line[:1]) < width // 2 else 0
-        text = Text.assemble(*[(clean(piece), style) for piece, style in line[bool(indent) :]])
-        rows = [
-            [(row.plain, "")] if not row.spans else _pieces(row)
-            for row in text.wrap(self.app.console, width - indent)
-        ]
-        return [
-            [*(line[:1] if indent and not at else [(" " * indent, "")]), *row] for at, row in enumerate(rows)
-        ]
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "match" or len(self._matches) > 1
 
+    def action_close(self) -> None:
+        if self.is_active:
+            self.dismiss()
 
-def _pieces(text: Text) -> Line:
-    line: Line = []
-    at = 0
-    for span in text.spans:
-        line += [(text.plain[at : span.start], ""), (text.plain[span.start : span.end], str(span.style))]
-        at = span.end
-    return [*line, (text.plain[at:], "")]
+    def action_open(self) -> None:
+        if self._view.scrolls or self._opener is None:
+            self.action_close()
+        elif self.is_active:
+            self._opener(self._view.item.opens)
+
+    on_table_view_chosen = action_open
+
+    def action_match(self, by: int) -> None:
+        here, ordered = self._view.cursor.row + CONTEXT, self._matches[::by]
+        self._view.move_to(next((row for row in ordered if (row - here) * by > 0), ordered[0]) - CONTEXT)
+
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard(self.text or "\n".join(plain(row.line) for row in self._page.rows))
+        words = {"copy": "copied", "open": "" if self._view.scrolls else "open"}
+        self._keys.show_all([key_line(self, self.app.size.width, words)])

@@ -1,4 +1,4 @@
-"""Which session is being watched. Only one that ctxtop picked itself is ever left for a newer one."""
+"""Which session is being watched. Only one that ctxtop picked itself is ever left for another."""
 
 from collections.abc import Callable
 
@@ -16,9 +16,11 @@ class Selection:
         self._setup = setup
         self._notify = notify
         self._own_pick = setup.source
-        self._folder = self._folder_watcher(waiting=setup.source is None)
+        self._own_id: str | None = None
+        self._folder = (
+            FolderWatcher(setup.cwd, setup.agent, setup.source is None, notify) if setup.cwd else None
+        )
         self._moved_at: float | None = None
-        self._above: dict[Source | None, bool] = {}
         self.watched = Watched(setup.source, setup, notify)
 
     def start(self) -> None:
@@ -36,8 +38,10 @@ class Selection:
         return bool(self._folder and self._folder.latest.elsewhere)
 
     @property
-    def newer(self) -> Listing | None:
-        return self._folder.latest.newer if self._folder else None
+    def at_work(self) -> Listing | None:
+        """The folder's session that wrote last, if that is not the one that ctxtop picked."""
+        last = self._folder.latest.wrote_last if self._folder else None
+        return last if last and last.source != self._own_pick and last.id != self._own_id else None
 
     @property
     def just_moved(self) -> bool:
@@ -55,27 +59,15 @@ class Selection:
         self.visit(source)
 
     def move_on(self) -> bool:
-        """Goes to a new session of the folder, if there is one and it is time to."""
-        newer, left, snapshot = self.newer, self.watched.source, self.watched.reading.snapshot
+        """Goes to the folder's session that is at work, if this one has no more to show."""
+        left, snapshot = self.watched.source, self.watched.reading.snapshot
         if self._folder is None or left != self._own_pick:
             return False
-        self._folder.watched_cwd = snapshot.session.cwd if snapshot else None
-        if newer is None or not self.watched.has_no_more_to_show():
+        if snapshot:  # Its file can move, or be followed by another.
+            self._folder.watched_cwd, self._own_id = snapshot.session.cwd, snapshot.session.id
+        if (other := self.at_work) is None or not self.watched.has_no_more_to_show():
             return False
-        self.stop()
-        self._own_pick, self._folder = newer.source, self._folder_watcher(waiting=False)
-        self.visit(newer.source)
+        self._own_pick, self._own_id, self._folder.waiting = other.source, other.id, False
+        self.visit(other.source)
         self._moved_at = self._setup.clock() if left else None
         return True
-
-    def _folder_watcher(self, waiting: bool) -> FolderWatcher | None:
-        setup = self._setup
-        return FolderWatcher(setup.cwd, setup.agent, waiting, self._notify) if setup.cwd else None
-
-    def crossed_alert(self) -> bool:
-        """True once each time that a session's occupancy rises to the alert."""
-        source, above = self.watched.source, self.watched.above_alert()
-        if above is None:
-            return False
-        was_above, self._above[source] = self._above.get(source), above
-        return above and not was_above

@@ -1,4 +1,4 @@
-"""The list of every session, from which one is chosen."""
+"""The list of every session, from which one is chosen. As the monitor it lasts, and raises the alerts."""
 
 from typing import ClassVar
 
@@ -11,6 +11,7 @@ from textual.widgets import Input
 
 from meter_core import Source
 
+from ..alerts.alerter import Alerter
 from ..live.homes import HomesWatcher
 from ..live.setup import Setup
 from ..text import formats
@@ -26,17 +27,19 @@ class Sessions(Screen[Source | None]):
     AUTO_FOCUS = "TableView"
     BINDINGS: ClassVar[list[BindingType]] = in_order(
         Binding("enter", "choose", "watch"),
-        Binding("slash", "filter", "filter"),
+        Binding("slash,f", "filter", "filter", key_display="/"),
         Binding("escape,s", "back", "back", key_display="esc"),
     )
 
     class Published(Message):
         pass
 
-    def __init__(self, setup: Setup, note: str = "") -> None:
+    def __init__(self, setup: Setup, alerter: Alerter, note: str = "") -> None:
         super().__init__()
         self.note = note
-        self.watcher = HomesWatcher(setup.agent, lambda: self.post_message(self.Published()))
+        self.watcher = HomesWatcher(setup, lambda: self.post_message(self.Published()))
+        self.can_leave = not setup.everything
+        self._alerter = alerter
         self._setup = setup
         self._heading, self._view, self._filter, self._keys = Panel(), TableView(), Filter(), Panel()
 
@@ -51,15 +54,20 @@ class Sessions(Screen[Source | None]):
         self.watcher.stop()
 
     def draw(self) -> None:
+        for member in self.watcher.latest.active if self._setup.everything else ():
+            if member.figures:
+                self._alerter.look(member.listing.source, member.figures)
+        if not self.is_current:
+            return
         view, width, wanted = self._view, self.app.size.width, self._filter.value
-        everyone = self.watcher.latest
+        everyone, now = self.watcher.latest.members, self._setup.now()
         members = matching(everyone or (), wanted)
         chosen = view.item
         # The cursor stays with its session as the order changes, unless it is still at the top.
         if chosen and view.cursor.row and members is not view.table.items:
             sources = (at for at, one in enumerate(members) if one.listing.source == chosen.listing.source)
             view.cursor.row = next(sources, view.cursor.row)
-        table = sessions_table(members, int(self._setup.clock() * 1000))
+        table = sessions_table(members, now, width)
         if not everyone:
             homes = formats.homes(self.watcher.sessions.index)
             table = replace(table, empty="Looking…" if everyone is None else f"No sessions in {homes}")
@@ -67,15 +75,20 @@ class Sessions(Screen[Source | None]):
         count = (
             f"{len(members):,} of {len(everyone or ()):,} match “{wanted}”" if wanted else f"{len(members):,}"
         )
-        title: Line = dotted([(" Sessions", "bold")], [(count, "dim")])
+        busy = sum(one.figures.is_busy(now) for one in self.watcher.latest.active if one.figures)
+        title: Line = dotted(
+            [(" Sessions", "bold")], [(count, "dim")], [(f"{busy} at work", "good")] if busy else None
+        )
         note: Line = [(self.note + " ", "dim")]
         if self.watcher.failure:
             note = [(f"stopped by {self.watcher.failure} ", "bad")]
-        self._heading.show_all([apart(title, note, width) if width > 60 else title, []])
+        self._heading.show_all(
+            [apart(title, note, width) if width > 60 else title, [(" ", ""), *self._alerter.line]]
+        )
         self._keys.show_all([key_line(self, width)])
         self.on_table_view_moved()
 
-    on_sessions_published = on_resize = on_descendant_focus = draw
+    on_sessions_published = on_screen_resume = on_resize = on_descendant_focus = draw
 
     def on_table_view_moved(self) -> None:
         visible = [member.listing.source for member in self._view.in_sight]
@@ -90,10 +103,11 @@ class Sessions(Screen[Source | None]):
         self.draw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.focused is not self._filter
+        stays = action == "back" and not (self.can_leave or self._filter.value)
+        return self.focused is not self._filter and not stays
 
     def action_filter(self) -> None:
-        self._filter.open(self._filter.value)
+        self._filter.open(self._filter.value, "filter by title, folder, model or agent")
 
     def action_back(self) -> None:
         if self._filter.value:

@@ -1,65 +1,171 @@
 """The watch screen's tabs, and what the user has chosen in each."""
 
-from typing import Any
-
-from msgspec.structs import replace
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 from meter_core import Contents
 
-from ..text.lines import Line, apart, first_fitting, width_of
+from ..live.search import Results
+from ..text.lines import Line, apart, first_fitting, fit, width_of
 from ..text.table import Table
+from ..views import contents, ranking
 from ..views.attempts import attempts_table
-from ..views.contents import ORDERS, ContentsView, contents_table
+from ..views.audit import audit_table
 from ..views.events import events_table
-from ..views.family import family_table
+from ..views.family import family_table, has_family
+from ..views.hits import hits_table, tally
 from ..views.scene import Scene
 from ..views.turns import turns_table
 from ..widgets.table_view import Cursor
 
-NAMES = ("Attempts", "Contents", "Turns", "Events", "Family")
-FILTERED = ("Contents", "Events")
+
+class Tab:
+    follows: ClassVar = False  # Its cursor stays on the newest row.
+    filters: ClassVar = False
+    orders: ClassVar[Sequence[str]] = ()
+
+    def __init__(self) -> None:
+        self.name = type(self).__name__
+        self.cursor = Cursor(self.follows)
+        self.filter = ""
+        self.order = 0
+
+    def table(self, scene: Scene, width: int, height: int) -> Table[Any]:
+        raise NotImplementedError
+
+    def note(self) -> str:
+        """What stands beside the tabs."""
+        notes = (f"“{self.filter}”" if self.filter else "", self.orders[self.order] if self.order else "")
+        return " · ".join(filter(None, notes))
+
+    def next_order(self) -> None:
+        self.order = (self.order + 1) % len(self.orders)
+        self.cursor = Cursor(self.follows and not self.order)
+
+
+class Attempts(Tab):
+    follows = filters = True
+    orders = tuple(order.name for order in ranking.ORDERS)
+    _ranking: tuple[tuple[int, str], ranking.Ranking] | None = None
+
+    @property
+    def in_order(self) -> bool:
+        return not (self.order or self.filter)
+
+    def table(self, scene: Scene, width: int, height: int) -> Table[Any]:
+        if self.in_order:
+            return attempts_table(scene, width)
+        order, choice = ranking.ORDERS[self.order], (self.order, self.filter)
+        if self._ranking is None or self._ranking[0] != choice:
+            self._ranking = (choice, ranking.Ranking(order, self.filter))
+        return attempts_table(scene, width, self._ranking[1].pick(scene.snapshot), order.column)
+
+    def show(self, index: int, count: int) -> None:
+        """Puts the cursor on an attempt, and leaves it there."""
+        self.order, self.filter, self.cursor.follows = 0, "", True
+        self.cursor.move(index, count)
+        self.cursor.following = False
+
+
+class ContentsTab(Tab):
+    filters = True
+    orders = tuple(f"by {order}" for order in contents.ORDERS)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.name = "Contents"
+        self.opened: dict[str, bool] = {}
+        self._contents = {False: Contents(), True: Contents(fixed=True)}
+
+    def table(self, scene: Scene, width: int, height: int) -> Table[Any]:
+        view = contents.ContentsView(
+            list(contents.ORDERS)[self.order], self.filter, self.opened, height // 12
+        )
+        return contents.contents_table(scene, self._contents[scene.fixed], view)
+
+
+class Turns(Tab):
+    follows = True
+
+    def table(self, scene: Scene, width: int, height: int) -> Table[Any]:
+        return turns_table(scene)
+
+
+class Events(Tab):
+    follows = filters = True
+
+    def table(self, scene: Scene, width: int, height: int) -> Table[Any]:
+        return events_table(scene, self.filter)
+
+
+class Family(Tab):
+    def table(self, scene: Scene, width: int, height: int) -> Table[Any]:
+        return family_table(scene)
+
+
+class Audit(Tab):
+    def table(self, scene: Scene, width: int, height: int) -> Table[Any]:
+        return audit_table(scene, width)
+
+
+class Search(Tab):
+    """It is there from `/` until Esc. Its filter is the text that is searched for."""
+
+    results = Results()
+
+    def table(self, scene: Scene, width: int, height: int) -> Table[Any]:
+        empty = (
+            "Searching…" if self.results.progress is not None else f"The session never held “{self.filter}”."
+        )
+        return hits_table(self.results.hits, self.filter, scene, width, empty if self.filter.strip() else "")
+
+    def note(self) -> str:
+        found = self.results
+        going = "" if found.progress is None else f" · {found.progress:.0%}"
+        return tally(found.hits, found.in_window) + going if self.filter.strip() else ""
 
 
 class Tabs:
     def __init__(self) -> None:
-        self.name = NAMES[0]
-        self.cursors = {name: Cursor(follows=name in ("Attempts", "Turns", "Events")) for name in NAMES}
-        self.filters = dict.fromkeys(NAMES, "")
-        self._contents = {False: Contents(), True: Contents(fixed=True)}
-        self._view = ContentsView()
+        self.attempts, self.contents, self.audit = Attempts(), ContentsTab(), Audit()
+        self.search: Search | None = None
+        self.current: Tab = self.attempts
+        self._before_search: Tab = self.attempts
+        self._first: list[Tab] = [self.attempts, self.contents, Turns(), Events()]
+        self._family = Family()
 
-    @property
-    def cursor(self) -> Cursor:
-        return self.cursors[self.name]
+    def shown(self, scene: Scene) -> list[Tab]:
+        family = [self._family] if has_family(scene) or self.current is self._family else []
+        return [*self._first, *family, self.audit, *([self.search] if self.search else [])]
 
-    def table(self, scene: Scene, width: int, height: int) -> Table[Any]:
-        if self.name == "Contents":
-            return contents_table(
-                scene,
-                self._contents[scene.fixed],
-                replace(self._view, filter=self.filters[self.name], preview=height // 12),
-            )
-        if self.name == "Events":
-            return events_table(scene, self.filters[self.name])
-        if self.name == "Turns":
-            return turns_table(scene)
-        return family_table(scene) if self.name == "Family" else attempts_table(scene, narrow=width < 60)
+    def step(self, by: int, scene: Scene) -> None:
+        shown = self.shown(scene)
+        self.current = shown[(shown.index(self.current) + by) % len(shown)]
 
-    def step(self, by: int) -> None:
-        self.name = NAMES[(NAMES.index(self.name) + by) % len(NAMES)]
+    def open_search(self) -> Search:
+        if self.current is not self.search:
+            self._before_search = self.current
+        self.current = self.search = Search()
+        return self.search
 
-    def toggle_group(self, name: str) -> None:
-        self._view = replace(self._view, opened=self._view.opened ^ {name})
+    def close_search(self) -> None:
+        self.current, self.search = self._before_search, None
 
-    def next_order(self) -> None:
-        orders = list(ORDERS)
-        self._view = replace(self._view, order=orders[(orders.index(self._view.order) + 1) % len(orders)])
-
-    def line(self, width: int) -> Line:
+    def names(self, scene: Scene, width: int) -> Line:
         """One piece for each tab, in order, so that a click can be traced to its tab."""
-        roomy = [(f" {name} ", "badge on_accent" if name == self.name else "dim") for name in NAMES]
-        tight = [(f"{name} ", "bold accent" if name == self.name else "dim") for name in NAMES]
-        tabs, wanted = first_fitting(width, roomy, tight), self.filters[self.name]
-        if wanted and width_of(tabs) + 8 < width:
-            return apart(tabs, [(f"/{wanted}"[: width - width_of(tabs) - 2], "accent")], width)
-        return tabs
+        shown, current = self.shown(scene), self.current
+        roomy = [(f" {tab.name} ", "badge on_accent" if tab is current else "dim") for tab in shown]
+        tight = [(f"{tab.name} ", "bold accent" if tab is current else "dim") for tab in shown]
+        least = [
+            (text if tab is current else f"{text[:3]} ", style)
+            for tab, (text, style) in zip(shown, tight, strict=True)
+        ]
+        return first_fitting(width, roomy, tight, least)
+
+    def line(self, scene: Scene, width: int, aside: Line) -> Line:
+        """`aside` stands at the right, unless the tab has something to say there."""
+        if note := self.current.note():
+            aside = [(note, "accent")]
+        names = self.names(scene, width - width_of(aside) - 1)
+        room = width - width_of(names) - 1
+        return apart(names, fit(aside, min(room, width_of(aside))), width) if aside and room >= 5 else names

@@ -11,7 +11,9 @@ def top_lines(selection: Selection, setup: Setup, scene: Scene | None, width: in
     watched, progress = selection.watched, selection.watched.reading.progress
     trouble: list[Line] = [[(f"✗ {watched.trouble}", "bad")]] if watched.trouble else []
     if watched.source is None:
-        return waiting.waiting_for_session(setup.cwd, setup.agent, width) + trouble
+        return (
+            [] if setup.everything else waiting.waiting_for_session(setup.cwd, setup.agent, width) + trouble
+        )
     if scene is None and progress is not None:
         return waiting.loading(watched.source, progress, width) + trouble
     if scene is None:
@@ -20,5 +22,5 @@ def top_lines(selection: Selection, setup: Setup, scene: Scene | None, width: in
     if progress is not None:
         lines.append(waiting.progress_bar(progress, width))
     if selection.just_moved:
-        lines.append([("A new session started in this folder; watching it now.", "accent")])
+        lines.append([("Another session in this folder is at work; watching it now.", "accent")])
     return lines

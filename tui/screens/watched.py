@@ -1,13 +1,17 @@
-"""One session being watched: its two threads, and the scene that their latest values make."""
+"""One session being watched: its threads, and the scene that their latest values make."""
 
 from collections.abc import Callable
+from typing import Any
 
-from meter_core import Source, Till
+from meter_core import Audit, Source, Till
 
+from ..live.audit import AuditWatcher
 from ..live.family import FamilyWatcher, Findings
+from ..live.figures import Figures, figures_of
 from ..live.log import LogWatcher, Reading
-from ..live.session_list import ABANDONED_MS
+from ..live.search import SearchWatcher
 from ..live.setup import Setup
+from ..live.watcher import Watcher
 from ..views.scene import Scene
 
 
@@ -18,9 +22,24 @@ class Watched:
         self._setup = setup
         self._log = LogWatcher(source, setup.options, notify) if source else None
         self._family = FamilyWatcher(source, setup.options, notify) if source else None
-        self._watchers = [watcher for watcher in (self._log, self._family) if watcher]
+        self.audit = AuditWatcher(notify) if source else None
+        self.search: SearchWatcher | None = None
+        self._notify = notify
         self._till = Till()  # The screen's own, for the rows in sight.
-        self._frozen: tuple[Reading, Findings, int] | None = None
+        self._frozen: tuple[Reading, Findings, Audit | None, int] | None = None
+
+    @property
+    def _watchers(self) -> list[Watcher[Any]]:
+        return [watcher for watcher in (self._log, self._family, self.audit, self.search) if watcher]
+
+    def look_for(self, text: str) -> None:
+        """Ends any search, and starts another unless the text is blank."""
+        if self.search:
+            self.search.stop()
+        self.search = None
+        if text.strip() and self.source and (known := self.reading.snapshot):
+            self.search = SearchWatcher(text, self.source, self._setup.options, known, self._notify)
+            self.search.start()
 
     def start(self) -> None:
         for watcher in self._watchers:
@@ -49,10 +68,10 @@ class Watched:
         return f"stopped by {failure}; restart ctxtop" if failure else self.reading.error
 
     def toggle_freeze(self) -> None:
-        self._frozen = None if self._frozen else (self.reading, self.findings, self._now())
+        self._frozen = None if self._frozen else self._latest()
 
     def scene(self, mono: bool, fixed: bool) -> Scene | None:
-        reading, findings, now = self._frozen or (self.reading, self.findings, self._now())
+        reading, findings, audit, now = self._frozen or self._latest()
         if reading.snapshot is None:
             return None
         if self.past is not None and self.past >= len(reading.snapshot.attempts):
@@ -63,6 +82,7 @@ class Watched:
             findings.relatives,
             None if findings.cost is None else self._till,
             findings.cost,
+            audit,
             catalogue=findings.cost is not None,
             past=self.past,
             frozen=self.frozen,
@@ -73,28 +93,23 @@ class Watched:
         )
 
     def pass_on(self) -> None:
-        """Hands the latest snapshot to the slow thread."""
-        if self._family and self.reading.snapshot is not self._family.snapshot:
-            self._family.snapshot = self.reading.snapshot
-            self._family.wake()
+        """Hands the latest snapshot to the slow threads."""
+        if self._family and self.audit and self.reading.snapshot is not self._family.snapshot:
+            self._family.snapshot = self.audit.snapshot = self.reading.snapshot
+            for watcher in self._watchers[1:]:
+                watcher.wake()
 
-    def above_alert(self) -> bool | None:
-        """None while that is not known."""
-        snapshot, alert = self.reading.snapshot, self._setup.alert
-        if snapshot is None or alert is None:
-            return None
-        window = snapshot.limits(catalogue=self.findings.cost is not None).window
-        return None if window is None else 100 * snapshot.gauge.tokens >= alert * window
+    def figures(self) -> Figures | None:
+        snapshot = self.reading.snapshot
+        return figures_of(snapshot, catalogue=self.findings.cost is not None) if snapshot else None
 
     def has_no_more_to_show(self) -> bool:
         snapshot = self.reading.snapshot
-        if self.frozen or self.past is not None:
+        if self.frozen or self.past is not None or self.search:
             return False
         return (
-            not snapshot
-            or snapshot.activity.state == "idle"
-            or self._now() - (snapshot.activity.since or 0) >= ABANDONED_MS
+            not snapshot or snapshot.activity.state == "idle" or snapshot.activity.is_old(self._setup.now())
         )
 
-    def _now(self) -> int:
-        return int(self._setup.clock() * 1000)
+    def _latest(self) -> tuple[Reading, Findings, Audit | None, int]:
+        return self.reading, self.findings, self.audit.latest if self.audit else None, self._setup.now()

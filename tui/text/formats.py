@@ -70,16 +70,23 @@ def context(gauge: Gauge, written: Callable[[int], str] = full) -> str:
     )
 
 
+def distance(gauge: Gauge, limits: Limits) -> str:
+    """The tokens left before the agent compacts."""
+    if limits.compact_at is None or not gauge.whole:
+        return UNKNOWN
+    return assumed(short(max(0, limits.compact_at - gauge.tokens)), limits.mark_assumed)
+
+
 def roughly(count: int) -> int:
     """To two significant digits, for a figure that is no better than that."""
     return round(count, min(0, 2 - len(str(count))))
 
 
-def percent(part: int | None, whole: int | None) -> str:
+def percent(part: float | None, whole: float | None) -> str:
     """Rounded, but never to 0% or 100% unless it is that."""
     if part is None or not whole:
         return UNKNOWN
-    rounded = (200 * part + whole) // (2 * whole)
+    rounded = int((200 * part + whole) // (2 * whole))
     return "<1%" if part > 0 == rounded else "99%" if rounded == 100 and part < whole else f"{rounded}%"
 
 
@@ -109,14 +116,10 @@ def clock(time: int | None, zone: tzinfo | None, form: str = "%H:%M:%S") -> str:
     return UNKNOWN if time is None else datetime.fromtimestamp(time / 1000, zone).strftime(form)
 
 
-def dollars(amount: Decimal | None) -> str:
+def dollars(amount: Decimal | float | None) -> str:
     if amount is None:
         return UNKNOWN
-    return (
-        "<$0.0001"
-        if 0 < amount < Decimal("0.00005")
-        else f"${amount:,.{4 if amount < Decimal('0.1') else 2}f}"
-    )
+    return "<$0.0001" if 0 < amount < 0.00005 else f"${amount:,.{4 if amount < 0.0995 else 2}f}"
 
 
 def billed(total: Totals, in_full: bool) -> str:
@@ -161,10 +164,17 @@ def branch(depth: int) -> str:
     return "  " * (depth - 1) + when(depth, "└ ")
 
 
-def bar(share: float, width: int) -> str:
-    """Whole cells, with at least one for anything above nothing."""
-    filled = min(width, max(round(share * width), share > 0))
-    return "█" * filled + "░" * (width - filled)
+def bar(tokens: int, limits: Limits, width: int, signs: str = "█░┃") -> str:
+    """Whole cells, with at least one for anything above nothing, and the mark."""
+    filled = min(width, max(round(tokens / (limits.window or 1) * width), tokens > 0))
+    cells, at = signs[0] * filled + signs[1] * (width - filled), mark_cell(limits, width)
+    return cells if at is None else cells[:at] + signs[2] + cells[at + 1 :]
+
+
+def mark_cell(limits: Limits, width: int) -> int | None:
+    if not limits.window or not limits.compact_at or limits.compact_at > limits.window:
+        return None
+    return min(width - 1, limits.compact_at * width // limits.window)
 
 
 def heat(tokens: int, limit: int | None) -> str:

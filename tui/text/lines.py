@@ -1,8 +1,11 @@
-"""Styled text. A line is pieces of text, each with the names of its styles; text is never markup."""
+"""Styled text. A line is pieces of text, each with the names of its styles; text is never markup.
+
+Two names are not looks: a `verbatim` piece is not masked, and a `middle` one gives way first, in its middle.
+"""
 
 from rich.cells import cell_len, set_cell_size
 
-from .safe import clean
+from .safe import clean, inert
 
 Piece = tuple[str, str]
 Line = list[Piece]
@@ -10,12 +13,16 @@ WIDER_THAN_ANY_SCREEN = 4096
 DOT: Piece = (" · ", "faint")
 
 
+def safe(text: str, style: str) -> str:
+    return inert(text) if "verbatim" in style else clean(text)
+
+
 def width_of(line: Line) -> int:
-    return sum([cell_len(clean(text[:WIDER_THAN_ANY_SCREEN])) for text, _ in line])
+    return sum([cell_len(safe(text[:WIDER_THAN_ANY_SCREEN], style)) for text, style in line])
 
 
 def plain(line: Line) -> str:
-    return "".join([clean(text) for text, _ in line])
+    return "".join([safe(text, style) for text, style in line])
 
 
 def fit(line: Line, width: int, right: bool = False) -> Line:
@@ -23,7 +30,15 @@ def fit(line: Line, width: int, right: bool = False) -> Line:
     fitted: Line = []
     left = width
     for index, (text, style) in enumerate(line):
-        text = clean(text[: 4 * width + 8])
+        if "middle" in style:
+            room = max(left - width_of(line[index + 1 :]), min(left, 16))
+            text, style = (
+                _without_middle(clean(text[:WIDER_THAN_ANY_SCREEN]), room),
+                style.replace("middle", ""),
+            )
+            if cell_len(text) == left:
+                return [*fitted, (text, style)]
+        text = safe(text[: 4 * width + 8], style)
         size = len(text) if text.isascii() else cell_len(text)
         if size > left or (size == left and size and any(rest for rest, _ in line[index + 1 :])):
             if left:
@@ -34,6 +49,16 @@ def fit(line: Line, width: int, right: bool = False) -> Line:
     if left:
         fitted.insert(0 if right else len(fitted), (" " * left, ""))
     return fitted
+
+
+def _without_middle(text: str, width: int) -> str:
+    """A path is told from others by its end, and a call by its start."""
+    if cell_len(text) <= width or width < 8:
+        return text
+    name = text.find(" ") + 1
+    ends_in_path = "/" in text[text.rfind(" ") :] or "\\" in text[text.rfind(" ") :]
+    start = max(name * (name < width // 2), width // 5) if ends_in_path else 2 * width // 3
+    return set_cell_size(text, start) + "…" + set_cell_size(text[::-1], width - start - 1)[::-1]
 
 
 def dotted(*parts: Line | None) -> Line:

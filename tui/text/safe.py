@@ -1,6 +1,9 @@
 """Log text stays text. Everything bound for a terminal passes through `clean`."""
 
 import re
+from functools import lru_cache
+
+from meter_core import masked
 
 _CONTROLS = "\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
 # Terminals disagree on how wide these make the characters around them.
@@ -12,7 +15,13 @@ _JOINER = re.compile(f"[{_JOINERS}]")
 _RAW_IN_JSON = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
+@lru_cache(maxsize=2048)
 def clean(text: str) -> str:
+    """Inert, and with what looks like a credential masked."""
+    return masked(inert(text))
+
+
+def inert(text: str) -> str:
     """One line with nothing in it that a terminal would obey."""
     if _SUSPECT.search(text) is None:
         return text

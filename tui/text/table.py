@@ -33,6 +33,13 @@ class Table(Struct, Generic[T], frozen=True):
     faint: Callable[[T], bool] | None = None
     settled: Callable[[T], bool] | None = None  # Whether an item will always be drawn the same.
 
+    selectable: Callable[[T], object] | None = None  # Whether the cursor may rest on an item.
+    about: Callable[[T], Line] | None = None  # A line on the item under the cursor.
+
+    @property
+    def headed(self) -> bool:
+        return any(column.title for column in self.columns)
+
     def grid(self, width: int) -> "Grid[T]":
         return Grid(self, width)
 
@@ -87,3 +94,7 @@ class Grid(Generic[T]):
 
 def known(text: str) -> Cell:
     return (text, "faint") if text == UNKNOWN else text
+
+
+def one_column(cell: Callable[[T], Line]) -> list[Column[T]]:
+    return [Column("", 1, cell, right=False, stretch=True)]

@@ -1,8 +1,8 @@
-"""The gauge, the breakdown bar and the timeline."""
+"""The gauge and the breakdown bar."""
 
 from itertools import groupby
 
-from meter_core import Limits
+from meter_core import Gauge, Limits
 from meter_core.insights.contents import unlogged_name
 
 from ..text import formats
@@ -11,28 +11,19 @@ from ..text.lines import Line, Piece, first_fitting
 from .scene import Scene
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_LEVELS = " ▁▂▃▄▅▆▇█"
 _PATTERNS = {"system": "▓", "tools": "▒", "messages": "█", "unlogged": "░"}  # For want of colour.
-LANDMARKS = {"prune": "▽", "model": "◆", "summary": "▼"}  # A later one hides an earlier in the same cell.
-_SAMPLES = 6  # For each cell of the timeline.
 
 
-def _merged(cells: list[Piece]) -> Line:
+def merged(cells: list[Piece]) -> Line:
     return [
         ("".join([text for text, _ in run]), style) for style, run in groupby(cells, lambda cell: cell[1])
     ]
 
 
-def mark_cell(limits: Limits, width: int) -> int | None:
-    if not limits.window or not limits.compact_at or limits.compact_at > limits.window:
-        return None
-    return min(width - 1, limits.compact_at * width // limits.window)
-
-
 def gauge_bar(tokens: int, limits: Limits, width: int, mono: bool) -> Line:
     if not limits.window:
         return [("╌" * width, "faint")]
-    heat, mark = formats.heat(tokens, limits.ceiling), mark_cell(limits, width)
+    heat, mark = formats.heat(tokens, limits.ceiling), formats.mark_cell(limits, width)
     whole, eighths = divmod(min(8 * width, max(tokens > 0, 8 * width * tokens // limits.window)), 8)
     track: list[Piece] = [
         ("░", "faint") if mono else (" ", "on_track" if mark is None or at <= mark else "on_reserve")
@@ -43,16 +34,29 @@ def gauge_bar(tokens: int, limits: Limits, width: int, mono: bool) -> Line:
         cells[whole] = (_EIGHTHS[eighths], f"{heat} {'' if mono else track[0][1]}")
     if mark is not None:
         cells[mark] = ("┃", "bold" if mono else f"ink on_{heat}" if mark < whole else "bold on_track")
-    return _merged(cells)
+    return merged(cells)
 
 
 def small_gauge(tokens: int, limits: Limits, width: int) -> Line:
     """For a table, where bars of full height would run together."""
     if not limits.window:
         return []
-    filled = formats.bar(tokens / limits.window, width).count("█")
-    heat = formats.heat(tokens, limits.ceiling)
-    return [("━" * filled, heat), ("─" * (width - filled), "faint")]
+    styles = {"━": formats.heat(tokens, limits.ceiling), "─": "faint", "│": "dim"}
+    return merged([(sign, styles[sign]) for sign in formats.bar(tokens, limits, width, "━─│")])
+
+
+def layers(gauge: Gauge) -> list[tuple[str, int]]:
+    """The window by style, as it is stacked. They add up to its size by the provider's count."""
+    sized, unlogged = gauge.sized, gauge.breakdown.unlogged_tokens or 0
+    known = sized.system + sized.tools + unlogged + sized.replies + sized.results
+    return [
+        ("system", sized.system),
+        ("tools", sized.tools),
+        ("unlogged", unlogged),
+        ("prompts", max(0, sized.total - known)),
+        ("replies", sized.replies),
+        ("results", sized.results),
+    ]
 
 
 def _parts(scene: Scene) -> list[tuple[str, str, int | None]]:
@@ -65,7 +69,8 @@ def _parts(scene: Scene) -> list[tuple[str, str, int | None]]:
 
 
 def breakdown_bar(scene: Scene, width: int) -> Line:
-    parts = [(style, tokens) for style, _, tokens in _parts(scene) if tokens]
+    coarse = [(style, tokens or 0) for style, _, tokens in _parts(scene)]
+    parts = [part for part in (coarse if scene.fixed or scene.mono else layers(scene.gauge)) if part[1]]
     if not parts:
         return [("╌" * width, "faint")]
     total = sum(tokens for _, tokens in parts)
@@ -78,59 +83,20 @@ def breakdown_bar(scene: Scene, width: int) -> Line:
 
 
 def legend(scene: Scene, width: int) -> Line:
-    def spelled(gap: str, brief: bool) -> Line:
+    def spelled(gap: str, brief: bool, shares: bool) -> Line:
         line: Line = []
         for style, name, tokens in _parts(scene):
             if brief:
                 name = {"system": "sys", "messages": "msgs", "unlogged": "unlogged"}.get(style, name)
-            counted = (
-                scene.gauge.measured
-                and not scene.fixed
-                and (style == "messages" or scene.composition.unlogged_tokens is None)
-            )
-            size = about(formats.short(tokens), counted)
+            counted = measured and (style == "messages" or scene.composition.unlogged_tokens is None)
             swatch = (gap if line else "") + (_PATTERNS[style] if scene.mono else "■")
-            line += [(swatch, style), (f"{when(len(gap) > 1, ' ')}{name} ", "dim"), (size, "")]
+            line += [(swatch, style), (f"{when(len(gap) > 1, ' ')}{name} ", "dim")]
+            line.append((about(formats.short(tokens), counted), ""))
+            line.append(
+                (when(shares and tokens, f" {formats.percent(tokens, scene.composition.total)}"), "dim")
+            )
         return line
 
-    return first_fitting(width, spelled("   ", False), spelled("  ", True), spelled(" ", True))
-
-
-def timeline(scene: Scene, width: int, height: int) -> list[Line]:
-    """Occupancy at each request. One row high, the landmarks take the place of cells; else they go on top."""
-    attempts, limits = scene.snapshot.attempts, scene.limits
-    count = len(attempts)
-    if not count or width < 1:
-        return [[] for _ in range(height)]
-    columns = min(width, count * 4)
-    peaks = []
-    for column in range(columns):
-        first = column * count // columns
-        last = max(first + 1, (column + 1) * count // columns)
-        samples = range(last - 1, first - 1, -((last - first) // _SAMPLES + 1))
-        peaks.append(max([attempts[index].gauge.tokens for index in samples]))
-    marks: dict[int, str] = {}
-    moments = [one for one in scene.snapshot.moments if one.kind in LANDMARKS]
-    for kind in reversed(LANDMARKS):
-        cells_of_kind = {
-            min(one.attempt, count - 1) * columns // count for one in moments if one.kind == kind
-        }
-        # In a single row, too many would leave nothing of the line itself.
-        if height > 1 or len(cells_of_kind | marks.keys()) <= max(2, columns // 3):
-            marks = dict.fromkeys(cells_of_kind, kind) | marks
-    limit = limits.ceiling
-    top, rows = max(1, *peaks), max(1, height - 1)
-    here = None if scene.past is None else scene.past * columns // count
-    lines = []
-    for row in reversed(range(rows)):
-        cells = []
-        for column, peak in enumerate(peaks):
-            level = min(8, max(0, max(1, round(8 * rows * peak / top)) - 8 * row))
-            style = formats.heat(peak, limit).replace("good", "trace").replace("accent", "trace")
-            cells.append((_LEVELS[level], "past" if column == here else style))
-        lines.append(cells)
-    if height > 1:
-        lines.insert(0, [(" ", "")] * columns)
-    for column, kind in marks.items():
-        lines[0][column] = (LANDMARKS[kind], "past" if column == here else kind)
-    return [_merged(cells) for cells in lines]
+    measured, shares = scene.gauge.measured and not scene.fixed, scene.gauge.whole
+    forms = (("   ", False, shares), ("  ", True, shares), (" ", True, shares), (" ", True, False))
+    return first_fitting(width, *(spelled(*form) for form in forms))

@@ -1,7 +1,7 @@
 """The Contents tab: what is in the window, in groups."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from heapq import nsmallest
 from itertools import accumulate
 from typing import Literal, overload
@@ -14,6 +14,7 @@ from ..text import formats
 from ..text.formats import about, when
 from ..text.lines import Line
 from ..text.table import Cell, Column, Table
+from .rows import label
 from .scene import Scene
 
 Order = Literal["size", "age", "name"]
@@ -22,6 +23,9 @@ _KEYS: dict[Order, Callable[[Part], int | str]] = {
     "age": lambda part: part.place.seq,
     "name": lambda part: part.label.casefold(),
 }
+_STYLES = {"system": "system", "schema": "tools", None: "unlogged", "result": "results"} | dict.fromkeys(
+    ("reply", "reasoning", "call"), "replies"
+)
 
 
 class ContentsView(Struct, frozen=True):
@@ -29,8 +33,8 @@ class ContentsView(Struct, frozen=True):
 
     order: Order = "size"
     filter: str = ""
-    opened: frozenset[str] = frozenset()
-    preview: int = 3  # Items shown of a group that is not open.
+    opened: Mapping[str, bool] = {}  # Groups that were opened or closed.
+    preview: int = 3  # Items shown of any other that is large.
 
 
 class Heading(Struct, frozen=True):
@@ -39,8 +43,24 @@ class Heading(Struct, frozen=True):
     tokens: int
     shown: int
 
+    @property
+    def is_open(self) -> bool:
+        return self.shown == self.count
 
-Entry = Heading | Part
+    @property
+    def only(self) -> Part | None:
+        """A group of one is a single row."""
+        return self.group.parts[0] if len(self.group.parts) == 1 else None
+
+
+class More(Struct, frozen=True):
+    """Stands for the rest of a group that shows only its first items."""
+
+    heading: Heading
+
+
+Entry = Heading | Part | More
+PREVIEWED = 0.05  # The share of the window from which a group shows its first items.
 
 
 class Entries(Sequence[Entry]):
@@ -48,7 +68,7 @@ class Entries(Sequence[Entry]):
 
     def __init__(self, blocks: list[tuple[Heading, Sequence[Part]]]) -> None:
         self._blocks = blocks
-        self._starts = [0, *accumulate(1 + heading.shown for heading, _ in blocks)]
+        self._starts = [0, *accumulate(_rows(heading) for heading, _ in blocks)]
 
     def __len__(self) -> int:
         return self._starts[-1]
@@ -63,16 +83,21 @@ class Entries(Sequence[Entry]):
         block = bisect_right(self._starts, index) - 1
         heading, parts = self._blocks[block]
         within = index - self._starts[block]
-        return parts[within - 1] if within else heading
+        return More(heading) if within > heading.shown else parts[within - 1] if within else heading
 
 
-def _block(group: Group, view: ContentsView) -> tuple[Heading, Sequence[Part]]:
+def _rows(heading: Heading) -> int:
+    return 1 if heading.only else 1 + heading.shown + (0 < heading.shown < heading.count)
+
+
+def _block(group: Group, view: ContentsView, total: int) -> tuple[Heading, Sequence[Part]]:
     parts, tokens, wanted = group.parts, group.tokens, view.filter.casefold()
     if wanted and wanted not in group.name.casefold():
         parts = [part for part in parts if wanted in part.label.casefold()]
         tokens = sum([part.tokens for part in parts])
     count = len(parts)
-    shown = count if wanted or group.name in view.opened else min(count, view.preview)
+    preview = (count if count <= view.preview + 1 else view.preview) * (tokens >= PREVIEWED * total)
+    shown = count if wanted else {True: count, False: 0, None: preview}[view.opened.get(group.name)]
     if view.order != "size":
         parts = nsmallest(shown, parts, key=_KEYS[view.order])
     return Heading(group, count, tokens, shown), parts
@@ -81,49 +106,57 @@ def _block(group: Group, view: ContentsView) -> tuple[Heading, Sequence[Part]]:
 def contents_table(scene: Scene, contents: Contents, view: ContentsView) -> Table[Entry]:
     gauge, snapshot = scene.gauge, scene.snapshot
     contents.show(snapshot.nodes if scene.then is None else snapshot.nodes.at(gauge.seq), gauge)
-    blocks = [block for block in (_block(group, view) for group in contents.groups) if block[0].tokens]
+    blocks = [
+        block
+        for block in (_block(group, view, contents.tokens) for group in contents.groups)
+        if block[0].tokens
+    ]
     blocks.sort(key=lambda block: block[0].group.name if view.order == "name" else -block[0].tokens)
     carried = Carried(snapshot.attempts, gauge.seq)
     largest = max([heading.tokens for heading, _ in blocks], default=1)
 
     def name(entry: Entry) -> Line:
         if isinstance(entry, Part):
-            copies = contents.copies(entry)
-            return [
-                ("    ", ""),
-                (when(copies > 1, f"{copies}× "), "bold warn"),
-                (entry.title or "(empty)", ""),
-            ]
-        sign = "▾ " if entry.shown == entry.count else "▸ "
+            return [("    ", ""), *label(entry)]
+        if isinstance(entry, More):
+            return [(f"    … {entry.heading.count - entry.heading.shown:,} more", "faint")]
+        if (only := entry.only) and only.origin:
+            return [("  ", ""), *label(only, "bold")]
+        sign = "  " if only or not entry.count else "▾ " if entry.is_open else "▸ "
         return [
-            (sign if entry.count else "  ", "dim"),
+            (sign, "dim"),
             (entry.group.name, "bold"),
             (when(entry.count > 1, f" {entry.count:,}"), "dim"),
         ]
 
-    def size(entry: Entry) -> Cell:
+    def size(entry: Heading | Part) -> Cell:
         if isinstance(entry, Part):
             return formats.size(entry)
         return about(formats.full(entry.tokens), entry.group.estimated * 10 < entry.group.tokens), "bold"
 
-    def bar(entry: Entry) -> Cell:
-        kind = entry.kind if isinstance(entry, Part) else entry.group.kind
-        style = {"system": "system", "schema": "tools", None: "unlogged"}.get(kind, "messages")
+    def bar(entry: Heading | Part) -> Cell:
         cells = max(1, round(24 * entry.tokens / largest))
-        return ("━" * (cells // 2) + "╸" * (cells % 2), "faint" if isinstance(entry, Part) else style)
+        style = "faint" if isinstance(entry, Part) else _STYLES.get(entry.group.kind, "prompts")
+        return "━" * (cells // 2) + "╸" * (cells % 2), style
+
+    def requests(entry: Heading | Part) -> Cell:
+        part = entry if isinstance(entry, Part) else entry.only
+        return f"{carried(part):,}" if part else "", "dim"
+
+    def figure(cell: Callable[[Heading | Part], Cell]) -> Callable[[Entry], Cell]:
+        return lambda entry: "" if isinstance(entry, More) else cell(entry)
 
     columns: list[Column[Entry]] = [
-        Column(ORDERS[view.order], 18, name, right=False, stretch=True, wish=40),
-        Column("tokens", 10, size),
-        Column("share", 5, lambda entry: (formats.percent(entry.tokens, contents.tokens), "dim"), 1),
-        Column("", 12, bar, 3, right=False),
-        Column("requests", 8, lambda e: (f"{carried(e):,}" if isinstance(e, Part) else "", "dim"), 2),
-        Column("seq", 7, lambda e: (str(e.place.seq) if isinstance(e, Part) else "", "dim"), 6),
+        Column(ORDERS[view.order], 24, name, right=False, stretch=True, wish=44),
+        Column("tokens", 8 + 2 * (largest >= 10**6), figure(size)),
+        Column("share", 5, figure(lambda entry: (formats.percent(entry.tokens, contents.tokens), "dim")), 1),
+        Column("", 12, figure(bar), 6, right=False),
+        Column("requests", 8, figure(requests), 2),
     ]
     notes: list[Line] = []
     if repeats := contents.repeats():
         listed = ", ".join(
-            f"{count}× {label} ({formats.short(tokens)})" for label, count, tokens in repeats[:4]
+            f"{count}× {name} ({formats.short(tokens)})" for name, count, tokens in repeats[:4]
         )
         notes.append([("repeated: ", "warn"), (listed, "dim")])
     empty = f"Nothing matches “{view.filter}”." if view.filter else "The window is empty."

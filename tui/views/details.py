@@ -1,12 +1,24 @@
 """All that is known of one attempt or one event."""
 
-from meter_core import Attempt, Moment, price_of, round_of
+from collections.abc import Iterator
+
+from meter_core import (
+    Attempt,
+    Moment,
+    cache_ended_at,
+    changes_before,
+    changes_between,
+    compaction_of,
+    price_of,
+    round_of,
+)
 
 from ..text import formats
 from ..text.formats import UNKNOWN, full, when
-from ..text.lines import Line, dotted
-from .attempts import added_parts, result
-from .events import describe
+from .attempts import result
+from .changes import change_rows, compaction_rows
+from .events import describe, kind_of
+from .rows import BLANK, Page, Row, count, field, heading, kind, label, part_row
 from .scene import Scene
 
 _TRIGGERS = {
@@ -14,124 +26,114 @@ _TRIGGERS = {
     "overflow": "the provider refused the prompt as too long",
     "manual": "the user asked for it",
 }
-MOST_ADDED = 500
 LONGEST_ERROR = 20_000
+_DATE = "%Y-%m-%d %H:%M:%S"
 
 
-def _field(name: str, *value: Line | str | None) -> Line:
-    parts: list[Line] = [[(one, "")] if isinstance(one, str) else one for one in value if one]
-    return [(f"{name:<14}", "dim"), *(dotted(*parts) or [(UNKNOWN, "faint")])]
+def attempt_page(index: int, scene: Scene) -> Page:
+    attempt = scene.snapshot.attempts[index]
+    rows = [*_outcome(index, scene), BLANK, *_usage(attempt, scene)]
+    if attempt.kind == "reply":
+        rows += change_rows(changes_before(scene.snapshot, index))
+    name = formats.step(attempt)
+    return Page(f"Attempt {name}" if attempt.kind == "reply" else f"{name.capitalize()} call", rows)
 
 
-def _count(name: str, tokens: int | None, note: str = "") -> Line:
-    return _field(
-        name, [(f"{full(tokens):>9}", when(tokens is None, "faint")), (when(note, f"  {note}"), "dim")]
+def _outcome(index: int, scene: Scene) -> Iterator[Row]:
+    attempt = scene.snapshot.attempts[index]
+    (sign, style), rate = result(attempt, scene), attempt.tokens_per_second
+    yield field(
+        "result",
+        [(sign + when(attempt.outcome == "ok", " ok"), style)],
+        when(attempt.inherited, "inherited: billed to the parent"),
+        attempt.provider,
+        attempt.model,
     )
-
-
-def attempt_details(attempt: Attempt, scene: Scene) -> list[Line]:
-    usage, failure, miss, rate = attempt.usage, attempt.failure, attempt.cache_miss, attempt.tokens_per_second
-    sign, style = result(attempt)
-    lines = [
-        _field(
-            "result",
-            [(sign + when(attempt.outcome == "ok", " ok"), style)],
-            when(attempt.inherited, "inherited: billed to the parent"),
-        ),
-        _field("route", attempt.provider, attempt.model),
-        _field(
-            "sent",
-            formats.clock(attempt.started, scene.zone, "%Y-%m-%d %H:%M:%S"),
-            f"after seq {attempt.gauge.seq}",
-        ),
-        _field(
-            "took",
-            formats.duration(attempt.duration_ms),
-            f"first token {formats.duration(attempt.first_token_ms)}",
-            f"{UNKNOWN if rate is None else full(round(rate))} tokens/s",
-        ),
-    ]
-    if failure:
-        lines.append(
-            _field("error", failure.code, str(failure.status or ""), (failure.message or "")[:LONGEST_ERROR])
-        )
+    yield field("sent", formats.clock(attempt.started, scene.zone, _DATE), f"after seq {attempt.gauge.seq}")
+    yield field(
+        "took",
+        formats.duration(attempt.duration_ms),
+        when(attempt.first_token_ms is not None, f"first token {formats.duration(attempt.first_token_ms)}"),
+        None if rate is None else f"{round(rate):,} tokens/s",
+    )
+    if failure := attempt.failure:
+        yield field("error", failure.code, str(failure.status or ""), (failure.message or "")[:LONGEST_ERROR])
     if attempt.backoff_ms is not None:
-        lines.append(_field("back-off", formats.duration(attempt.backoff_ms)))
-    if miss:
-        lines.append(
-            _field("cache miss", [(f"{miss.tokens:,} billed again", "warn")], f"{miss.cause}: {miss.detail}")
-        )
-    growth = "" if attempt.growth is None else f"{attempt.growth:+,} since the last request"
-    lines += [
-        [],
-        _count("prompt", attempt.prompt, growth),
-        _count("  uncached", usage and usage.uncached_input_tokens),
-        _count("  cache read", usage and usage.cache_read_tokens, formats.cached(usage).replace(UNKNOWN, "")),
-        _count("  cache write", usage and usage.cache_write_tokens),
-        _count(
-            "output",
-            usage and usage.output_tokens,
-            when(usage and usage.provisional, "logged before the reply ended"),
-        ),
-        _count("  reasoning", usage and usage.reasoning_tokens),
-    ]
-    if scene.till:
-        lines.append(_field("list price", f"{formats.dollars(price_of(attempt)):>9}"))
-    return lines
+        yield field("back-off", formats.duration(attempt.backoff_ms))
+    if miss := attempt.cache_miss:
+        yield field("cache miss", [(f"{miss.tokens:,} billed again", "warn")], f"{miss.cause}: {miss.detail}")
+        if part := cache_ended_at(scene.snapshot, index):
+            yield Row(field("cache ended at", [(f"{kind(part)} ", "dim"), *label(part)]).line, part)
+        else:
+            yield field("cache ended", "in the system prompt or tools, which are not logged")
 
 
-def added_lines(attempt: Attempt) -> list[Line]:
-    lines: list[Line] = []
-    if parts := added_parts(attempt):
-        lines += [[], [("Added since the last request", "bold")]]
-        lines += [
-            [(f"{'~' + full(part.tokens):>9}  ", ""), (f"{part.kind:<11}", "dim"), (part.title, "")]
-            for part in parts[:MOST_ADDED]
-        ]
-        lines += [[(f"and {len(parts) - MOST_ADDED:,} smaller", "dim")]] if len(parts) > MOST_ADDED else []
-    return lines
-
-
-def moment_details(moment: Moment, scene: Scene) -> list[Line]:
-    time = _field("when", formats.clock(moment.time, scene.zone, "%Y-%m-%d %H:%M:%S"), f"seq {moment.seq}")
-    if moment.trigger is None:
-        return [time, _field("what", describe(moment, scene.snapshot))]
-    snapshot = scene.snapshot
-    bought = round_of(moment, snapshot)
-    lines = [time, _field("why", _TRIGGERS[moment.trigger])]
-    earlier = [one for one in snapshot.moments if one.trigger and one.seq < moment.seq]
-    if earlier and earlier[-1].kind == "prune" and earlier[-1].step == moment.step:
-        lines.append(_field("", f"a prune just before freed only {earlier[-1].before - earlier[-1].after:,}"))
-    elif moment.kind == "summary" and earlier and earlier[-1].kind == "prune":
-        ago = formats.plural(moment.step - earlier[-1].step, "step")
-        lines.append(
-            _field(
-                "",
-                f"nothing more was pruned; the last prune was {ago} before",
-            )
-        )
-    mark = (
-        snapshot.limits(snapshot.attempts[moment.attempt - 1].gauge, catalogue=False).compact_at
-        if moment.attempt
-        else None
+def _usage(attempt: Attempt, scene: Scene) -> Iterator[Row]:
+    usage = attempt.usage
+    yield count(
+        "prompt",
+        attempt.prompt,
+        when(attempt.growth is not None, f"{attempt.growth or 0:+,} since the last request"),
     )
-    return [
-        *lines,
-        [],
-        _count("mark", mark),
-        _count("before", moment.before),
-        _count("after", moment.after),
-        _count(
-            "freed",
-            bought.freed,
-            when(moment.kind == "prune", f"from {formats.plural(moment.count, 'tool result')}"),
-        ),
-        _count("billed again", bought.billed_again, "by the cache miss that followed"),
-        _count(
-            "steps gained",
-            bought.steps_gained,
-            "so far" if bought.ongoing else "until the next prune or summary",
-        ),
-        [],
-        [("To see what filled the window: esc, then t on this event.", "dim")],
-    ]
+    if usage is None:
+        return
+    yield count("  uncached", usage.uncached_input_tokens)
+    yield count("  cache read", usage.cache_read_tokens, formats.cached(usage).replace(UNKNOWN, ""))
+    if usage.cache_write_tokens:
+        yield count("  cache write", usage.cache_write_tokens)
+    reasoning = when(usage.reasoning_tokens, f"{full(usage.reasoning_tokens)} of it reasoning")
+    yield count(
+        "output", usage.output_tokens, "logged before the reply ended" if usage.provisional else reasoning
+    )
+    if scene.till:
+        yield field("list price", f"{formats.dollars(price_of(attempt)):>9}")
+
+
+def moment_page(moment: Moment, scene: Scene, summary: list[Row] | None = None) -> Page:
+    """`summary` is the start of its text, once that has been read."""
+    snapshot = scene.snapshot
+    title = f"{kind_of(moment)[0]} at {scene.step_from(moment.attempt)}"
+    rows = [field("when", formats.clock(moment.time, scene.zone, _DATE), f"seq {moment.seq}")]
+    if moment.trigger is None:
+        rows.append(field("what", describe(moment, snapshot)))
+        if moment.kind == "rewind":
+            rows += change_rows(changes_between(snapshot, moment.seq - 1, moment.seq))
+        elif moment.attempt < len(snapshot.attempts):
+            changes = changes_before(snapshot, moment.attempt)
+            rows += change_rows(
+                [one for one in changes if one.part.kind in ("system", "schema") or one.earlier]
+            )
+        return Page(title, rows)
+    done = compaction_of(moment, snapshot)
+    rows += _round(moment, scene)
+    if done.summary:
+        rows += [
+            BLANK,
+            heading("The summary"),
+            part_row(formats.size(done.summary), done.summary),
+            *(summary or ()),
+        ]
+    return Page(title, [*rows, *compaction_rows(done)])
+
+
+def _round(moment: Moment, scene: Scene) -> Iterator[Row]:
+    snapshot = scene.snapshot
+    bought, gauge = (
+        round_of(moment, snapshot),
+        snapshot.attempts[moment.attempt - 1].gauge if moment.attempt else None,
+    )
+    mark = snapshot.limits(gauge, catalogue=False).compact_at if moment.trigger == "pressure" else None
+    yield field("why", _TRIGGERS[moment.trigger or "manual"] + when(mark, f", {full(mark)}"))
+    earlier = [one for one in snapshot.moments if one.trigger and one.seq < moment.seq]
+    if earlier and (last := earlier[-1]).kind == "prune" and last.step == moment.step:
+        yield field("", f"a prune just before freed only {last.before - last.after:,}")
+    after, freed = (formats.about(full(one), moment.measured) for one in (moment.after, bought.freed))
+    yield field("freed", f"{freed}, from {moment.before:,} to {after}")
+    yield field(
+        "billed again",
+        full(bought.billed_again) + when(bought.billed_again, ", by the cache miss that followed"),
+    )
+    yield field(
+        "steps gained",
+        f"{bought.steps_gained:,}" + (" so far" if bought.ongoing else ", until the next round"),
+    )

@@ -60,10 +60,8 @@ def events_table(scene: Scene, wanted: str = "") -> Table[Moment]:
 
     def step(moment: Moment) -> str:
         """The step that it belongs to, or came before."""
-        following = snapshot.attempts[moment.attempt : moment.attempt + 3]
-        return next(
-            (formats.step(row) for row in following if row.kind == "reply" or not moment.trigger), "next"
-        )
+        own = moment.kind in ("miss", "failure")
+        return formats.step(snapshot.attempts[moment.attempt]) if own else scene.step_from(moment.attempt)
 
     columns: list[Column[Moment]] = [
         Column("at", 8, lambda moment: (formats.clock(moment.time, scene.zone), "dim"), 2, right=False),
@@ -72,7 +70,6 @@ def events_table(scene: Scene, wanted: str = "") -> Table[Moment]:
         Column(
             "what happened", 24, lambda moment: describe(moment, snapshot), right=False, stretch=True, wish=70
         ),
-        Column("seq", 7, lambda moment: (str(moment.seq), "dim"), 6),
     ]
     # A round's own row says what it billed again.
     moments = [one for one in snapshot.moments if one.cause not in ("prune", "summary")]

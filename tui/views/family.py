@@ -8,6 +8,7 @@ from ..text import formats
 from ..text.formats import full, when
 from ..text.lines import Line
 from ..text.table import Cell, Column, Table
+from .activity import doing
 from .bars import small_gauge
 from .scene import Scene
 
@@ -25,7 +26,7 @@ def reconciliation(scene: Scene) -> list[Line]:
             f"{snapshot.session.agent}'s own total" if snapshot.rules.own_meter else "replies in this log",
         ),
         ("+", billed.summaries.total, "summary calls"),
-        *([("+", dropped, "other calls that it leaves out")] if dropped else []),
+        ("+", dropped, "other calls that it leaves out"),
         ("−", billed.inherited.total, "inherited history"),
         ("+", children, "children"),
         (
@@ -34,6 +35,8 @@ def reconciliation(scene: Scene) -> list[Line]:
             "billed in all",
         ),
     ]
+    terms = [term for term in terms[:-1] if term[1]] + terms[-1:]
+    terms = terms[-1:] if len(terms) <= 2 else terms
     width = max(len(full(tokens)) for _, tokens, _ in terms)
     lines: list[Line] = [
         [(f"{sign} ", "dim"), (f"{tokens:>{width},}", when(sign in "=≥", "bold")), (f"  {name}", "dim")]
@@ -53,6 +56,17 @@ def reconciliation(scene: Scene) -> list[Line]:
     return lines
 
 
+def has_family(scene: Scene) -> bool:
+    relatives, billed = scene.relatives, scene.snapshot.billed
+    return bool(
+        relatives.children
+        or relatives.parent
+        or billed.spawned
+        or billed.delegations
+        or billed.inherited.total
+    )
+
+
 def family_table(scene: Scene) -> Table[Child]:
     def name(child: Child) -> Line:
         title = child.title or child.snapshot.session.id or "untitled"
@@ -64,8 +78,7 @@ def family_table(scene: Scene) -> Table[Child]:
         ]
 
     def state(child: Child) -> Cell:
-        state = child.snapshot.activity.state
-        return ("○ idle", "dim") if state == "idle" else ("● running", "good")
+        return doing(child.snapshot.activity, scene.now, brief=True)
 
     def bar(child: Child) -> Line:
         limits = child.snapshot.limits(catalogue=scene.catalogue)
@@ -76,7 +89,7 @@ def family_table(scene: Scene) -> Table[Child]:
 
     columns: list[Column[Child]] = [
         Column("session", 14, name, right=False, stretch=True, wish=30),
-        Column("state", 9, state, 3, right=False),
+        Column("state", 14, state, 3, right=False),
         Column("context", 10, bar, 4, right=False),
         Column("", 5, share, 1),
         Column("tokens", 9, lambda child: formats.context(child.snapshot.gauge), 2),

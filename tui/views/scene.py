@@ -1,10 +1,14 @@
 """All that a view draws from."""
 
+from bisect import bisect_left
 from datetime import tzinfo
+from operator import attrgetter
 
 from msgspec import Struct
 
-from meter_core import Attempt, ContextBreakdown, Cost, Gauge, Limits, Relatives, Snapshot, Till
+from meter_core import Attempt, Audit, ContextBreakdown, Cost, Gauge, Limits, Relatives, Snapshot, Till
+
+from ..text import formats
 
 
 class Scene(Struct, frozen=True):
@@ -13,6 +17,7 @@ class Scene(Struct, frozen=True):
     relatives: Relatives = Relatives()
     till: Till | None = None  # Without one, nothing is priced.
     cost: Cost | None = None
+    audit: Audit | None = None
     catalogue: bool = False  # Whether the catalogue may be asked for a window.
     past: int | None = None  # The index of the attempt that the gauge has gone back to.
     cut_short: bool = False  # The snapshot itself is of the past.
@@ -30,6 +35,30 @@ class Scene(Struct, frozen=True):
     @property
     def gauge(self) -> Gauge:
         return self.then.gauge if self.then else self.snapshot.gauge
+
+    @property
+    def priced(self) -> bool:
+        return self.cost is not None and self.cost.priced is not None
+
+    @property
+    def silent(self) -> bool:
+        """The agent was at work when it last wrote, but that was long ago."""
+        activity = self.snapshot.activity
+        return activity.state != "idle" and activity.is_old(self.now)
+
+    def index_of(self, attempt: Attempt) -> int:
+        attempts = self.snapshot.attempts
+        first = self.first_after(attempt.gauge.seq)
+        return next((at for at in range(first, len(attempts)) if attempts[at] is attempt), first)
+
+    def first_after(self, seq: int) -> int:
+        """The index of the first attempt that was sent after that seq; past the end if there is none yet."""
+        return bisect_left(self.snapshot.attempts, seq, key=attrgetter("gauge.seq"))
+
+    def step_from(self, index: int) -> str:
+        """The name of the first step at or after an attempt."""
+        following = self.snapshot.attempts[index : index + 4]
+        return next((formats.step(row) for row in following if row.kind == "reply"), "next")
 
     @property
     def composition(self) -> ContextBreakdown:

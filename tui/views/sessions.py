@@ -1,12 +1,14 @@
 """The list of sessions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from ..live.session_list import ABANDONED_MS, Listed
+from ..live.figures import Figures
+from ..live.session_list import Listed
 from ..text import formats
 from ..text.formats import UNKNOWN, short, when
 from ..text.lines import Line
 from ..text.table import Cell, Column, Table, known
+from .activity import doing
 from .bars import small_gauge
 
 
@@ -22,7 +24,7 @@ def matching(members: Sequence[Listed], wanted: str) -> Sequence[Listed]:
     return [one for one in members if all(map(words(one).__contains__, terms))] if terms else members
 
 
-def sessions_table(members: Sequence[Listed], now: int, with_id: bool = False) -> Table[Listed]:
+def sessions_table(members: Sequence[Listed], now: int, width: int, with_id: bool = False) -> Table[Listed]:
     def title(member: Listed) -> Line:
         indent = (formats.branch(member.depth), "faint")
         if member.error:
@@ -30,45 +32,54 @@ def sessions_table(members: Sequence[Listed], now: int, with_id: bool = False) -
         warning = (when(member.figures and member.figures.problems, "⚠ "), "warn")
         return [indent, warning, (member.title, "") if member.title else (member.listing.id, "dim")]
 
-    def active(member: Listed) -> Cell:
-        ago = now - member.listing.modified
-        busy = member.figures and member.figures.state != "idle" and ago < ABANDONED_MS
-        return (f"● {formats.age(ago)}", "good") if busy else (formats.age(ago), "dim")
+    def known_of(cell: Callable[[Figures], Cell]) -> Callable[[Listed], Cell]:
+        return lambda member: cell(member.figures) if member.figures else ""
 
-    def bar(member: Listed) -> Cell:
-        return small_gauge(member.figures.gauge.tokens, member.figures.limits, 8) if member.figures else ""
-
-    def share(member: Listed) -> Cell:
-        figures = member.figures
-        if figures is None:
-            return UNKNOWN, "faint"
-        return (
-            formats.occupancy(figures.gauge, figures.limits)
-            if figures.limits.window
-            else short(figures.gauge.tokens)
-        )
-
-    def billed(member: Listed) -> Cell:
-        figures = member.figures
-        return known(formats.billed(figures.billed, figures.billed_in_full) if figures else UNKNOWN)
+    def state(member: Listed) -> Cell:
+        if member.figures and member.figures.activity.since is not None:
+            return doing(member.figures.activity, now, brief=width < 110)
+        return f"  {formats.age(now - member.last)} ago", "dim"
 
     def folder(member: Listed) -> Cell:
-        name = formats.folder(member.identity and member.identity.cwd)
+        name = "" if member.depth else formats.folder(member.identity and member.identity.cwd)
         return name if len(name) <= 14 else "…" + name[-13:], "dim"
 
+    ids = [Column[Listed]("id", 13, lambda one: one.listing.id.removeprefix("session-")[:13], right=False)]
     columns: list[Column[Listed]] = [
-        *(
-            [Column[Listed]("id", 13, lambda m: m.listing.id.removeprefix("session-")[:13], right=False)]
-            if with_id
-            else []
+        *(ids if with_id else ()),
+        Column("session", 16, title, right=False, stretch=True, wish=22),
+        Column("agent", 11, lambda member: (member.listing.agent, "dim"), 7, right=False),
+        Column("folder", 14, folder, 6, right=False),
+        Column("model", 15, known_of(lambda figures: (figures.model or UNKNOWN, "dim")), 9, right=False),
+        Column("state", 16 if width < 110 else 24, state, 1, right=False),
+        Column(
+            "context", 8, known_of(lambda one: small_gauge(one.gauge.tokens, one.limits, 8)), 4, right=False
         ),
-        Column("session", 16, title, right=False, stretch=True, wish=24),
-        Column("agent", 11, lambda member: (member.listing.agent, "dim"), 6, right=False),
-        Column("folder", 14, folder, 3, right=False),
-        Column("model", 15, lambda m: ((m.figures and m.figures.model) or UNKNOWN, "dim"), 5, right=False),
-        Column("context", 8, bar, 2, right=False),
-        Column("", 5, share),
-        Column("billed", 6, billed, 4),
-        Column("last", 5, active, 1),
+        Column("", 5, known_of(_share), 3),
+        Column("to mark", 7, known_of(_distance)),
+        Column(
+            "billed",
+            6,
+            known_of(lambda one: known(formats.billed(one.billed, one.billed_in_full))),
+            2 if with_id else 8,
+        ),
     ]
+    if not with_id:
+        columns.append(
+            Column("list $", 7, known_of(lambda one: known(formats.cost(one.cost, one.billed_in_full))), 2)
+        )
     return Table(columns, members, "No session matches.")
+
+
+def _share(figures: Figures) -> str:
+    return (
+        formats.occupancy(figures.gauge, figures.limits)
+        if figures.limits.window
+        else short(figures.gauge.tokens)
+    )
+
+
+def _distance(figures: Figures) -> Cell:
+    left = formats.distance(figures.gauge, figures.limits)
+    heat = formats.heat(figures.gauge.tokens, figures.limits.compact_at)
+    return known(left) if left == UNKNOWN else (when(heat != "good", "▲") + left, heat)

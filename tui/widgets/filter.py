@@ -1,4 +1,4 @@
-"""The line that `/` opens."""
+"""The line in which a search or a filter is typed."""
 
 from typing import ClassVar
 
@@ -11,16 +11,17 @@ from .keys import in_order
 class Filter(Input):
     BINDINGS: ClassVar[list[BindingType]] = in_order(
         Binding("escape", "cancel", "clear"),
-        Binding("enter,down,up", "done", "keep", key_display="enter"),
+        Binding("enter,down,up", "done", "done", key_display="enter"),
     )
 
     def __init__(self) -> None:
-        super().__init__(placeholder="filter", compact=True, select_on_focus=False)
+        super().__init__(compact=True, select_on_focus=False)
         self.display = False
         self.cursor_blink = False
 
-    def open(self, text: str) -> None:
-        self.value, self.display = text, True
+    def open(self, text: str, placeholder: str) -> None:
+        with self.prevent(Input.Changed):
+            self.value, self.placeholder, self.display = text, placeholder, True
         self.cursor_position = len(text)
         self.screen.set_focus(self)
 

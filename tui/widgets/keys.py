@@ -1,7 +1,8 @@
 """The line of keys at the bottom, and the help. Both are built from the bindings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from types import MappingProxyType
 from typing import Any
 
 from textual.binding import Binding, BindingType
@@ -20,8 +21,8 @@ def in_order(*bindings: Binding) -> list[BindingType]:
     return [replace(binding, priority=True) for binding in bindings]
 
 
-def key_line(screen: Screen[Any], width: int) -> Line:
-    """The keys that apply now, as many as fit."""
+def key_line(screen: Screen[Any], width: int, now: Mapping[str, str] = MappingProxyType({})) -> Line:
+    """The keys that apply now, as many as fit. `now` has the words for actions whose effect varies."""
     shown = {
         one.binding.action: one.binding
         for one in reversed(screen.active_bindings.values())
@@ -32,8 +33,11 @@ def key_line(screen: Screen[Any], width: int) -> Line:
     for action in sorted(shown, key=lambda action: order.index(action) if action in order else -1):
         binding = shown[action]
         key = binding.key_display or _name(binding.key)
-        entry = [(key, "bold accent on_panel"), (f" {binding.description}  ", "dim on_panel")]
-        if width_of(line + entry) - 2 <= width:
+        entry = [
+            (key, "bold accent on_panel"),
+            (f" {now.get(action, binding.description)}  ", "dim on_panel"),
+        ]
+        if now.get(action) != "" and width_of(line + entry) - 2 <= width:
             line += entry
     text, style = line.pop()
     line.append((text.rstrip(), style))

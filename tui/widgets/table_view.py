@@ -47,11 +47,11 @@ class TableView(Panel, can_focus=True):
     class Chosen(Message):
         """The user clicked the row that the cursor was on."""
 
-    def __init__(self, pager: bool = False) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.table: Table[Any] = Table((), ())
         self.cursor = Cursor()
-        self._pager = pager  # No heading and no cursor: the keys scroll.
+        self.scrolls = False  # There is no cursor, and the keys scroll.
         self._height = 1
         self._rows: dict[int, tuple[object, Line]] = {}
         self._layout: object = None
@@ -76,15 +76,19 @@ class TableView(Panel, can_focus=True):
             self.show([])
             return
         grid = table.grid(width - 2)
-        heading = [] if self._pager or height < 3 else [[(" ", ""), *grid.heading()]]
-        footing = [[(" ", ""), *fit(line, width - 2)] for line in grid.footing()]
+        heading = [[(" ", ""), *grid.heading()]] if table.headed and height >= 3 else []
+        cursor.row = self._selectable(min(cursor.row, count - 1), 1)
+        notes = [*grid.footing(), *([table.about(self.item)] if table.about and count else [])]
+        footing = [[(" ", ""), *fit(line, width - 2)] for line in notes]
         if height - len(footing) < 6:
             footing = footing[-1:] if height >= 7 else []
         self._height = room = max(1, height - len(heading) - len(footing))
-        if self._pager:
+        if self.scrolls:
             cursor.top = cursor.row = max(0, min(cursor.row, count - room))
         else:
             cursor.settle(count, room)
+            if table.selectable and cursor.row < room and cursor.row == self._selectable(0, 1):
+                cursor.top = 0  # So that what stands above the first stop can be seen.
         rows = self._draw_rows(grid, count, room) or [[(" " + table.empty, "dim")]]
         self.show([*heading, *rows, *[[]] * (room - len(rows)), *footing])
 
@@ -102,7 +106,7 @@ class TableView(Panel, can_focus=True):
             if settled and settled(item):
                 self._rows[index] = (item, row)
             thumb = ("▐" if start <= offset < start + size else " ", "faint")
-            if index == cursor.row and not self._pager:
+            if index == cursor.row and not self.scrolls:
                 lines.append(
                     [("▌", "accent on_cursor"), *[(text, f"on_cursor {style}") for text, style in row], thumb]
                 )
@@ -111,9 +115,18 @@ class TableView(Panel, can_focus=True):
         return lines
 
     def move_to(self, row: int) -> None:
-        self.cursor.move(row, len(self.table.items))
+        count = len(self.table.items)
+        self.cursor.move(self._selectable(min(row, count - 1), 1 if row >= self.cursor.row else -1), count)
         self.draw()
         self.post_message(self.Moved())
+
+    def _selectable(self, row: int, direction: int) -> int:
+        """The nearest row that the cursor may rest on, looking that way first."""
+        items, wanted, row = self.table.items, self.table.selectable, max(0, row)
+        if wanted is None or not items:
+            return row
+        ways = (range(row, len(items)), range(row, -1, -1))[::direction]
+        return next((at for way in ways for at in way if wanted(items[at])), row)
 
     def action_move(self, rows: int) -> None:
         self.move_to(self.cursor.row + rows)
@@ -138,8 +151,8 @@ class TableView(Panel, can_focus=True):
         self.action_move(3)
 
     def on_click(self, event: events.Click) -> None:
-        offset = event.y - (self.size.height >= 3)
-        if not self._pager and 0 <= offset < len(self.in_sight):
+        offset = event.y - (self.table.headed and self.size.height >= 3)
+        if not self.scrolls and 0 <= offset < len(self.in_sight):
             if self.cursor.top + offset == self.cursor.row:
                 self.post_message(self.Chosen())
             self.move_to(self.cursor.top + offset)

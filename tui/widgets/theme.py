@@ -24,7 +24,8 @@ _DARK = {
     "tools": "#4fd1c5",
     "messages": "#6c9cf0",
     "unlogged": "#8b93a7",
-    "trace": "#47618f",
+    "replies": "#47618f",
+    "prompts": "#c3d7ff",
 }
 _LIGHT = {
     "ink": "#fbfbfd",
@@ -44,9 +45,17 @@ _LIGHT = {
     "tools": "#0f9488",
     "messages": "#3f76db",
     "unlogged": "#8089a0",
-    "trace": "#9db6e2",
+    "replies": "#9db6e2",
+    "prompts": "#1d3a73",
 }
-_ALIASES = {"summary": "past", "prune": "tools", "model": "warn", "user": "accent", "badge": "ink"}
+_ALIASES = {
+    "summary": "past",
+    "prune": "tools",
+    "model": "warn",
+    "user": "accent",
+    "badge": "ink",
+    "results": "messages",
+}
 _PALETTES = {"dark": _DARK, "light": _LIGHT}
 
 THEMES = [
@@ -75,7 +84,7 @@ def style_of(names: str, theme: str, mono: bool) -> Style:
     front, back = "text", "ink"
     for word in words:
         if word.startswith("on_"):
-            back = word.removeprefix("on_")
-        elif word != "bold":
+            back = _ALIASES.get(word[3:], word[3:])
+        elif word not in ("bold", "verbatim"):
             front = _ALIASES.get(word, word)
     return Style(color=colors[front], bgcolor=colors[back], bold=bold)

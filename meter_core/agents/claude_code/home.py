@@ -1,14 +1,18 @@
 """Claude Code keeps `projects/<folder>/<session id>.jsonl`, and beside it `<session id>/subagents/`."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from ...errors import LogError
 from ...model.identity import Source
 from ...sources.json import loose
-from ..home import Home, Layout, Listing, Segment, entries, utf16_units
+from ...sources.tail import Tail
+from ..home import Home, Layout, Listing, Segment, entries, folders_under, utf16_units
 from .twins import forked, replayed
 
 LONGEST_NAME = 200  # A longer one is cut here and gets a hash.
+_WORKTREES = "--claude-worktrees-"
 
 
 def project_folder(cwd: str) -> str:
@@ -19,26 +23,42 @@ class ClaudeCodeHome(Home):
     agent, variable, default = "claude-code", "CLAUDE_CONFIG_DIR", ".claude"
 
     def sessions(self, root: Path, folders: Iterable[str] | None = None) -> Iterator[Listing]:
-        names = None if folders is None else {project_folder(folder)[:LONGEST_NAME] for folder in folders}
-        for project in entries(root / "projects"):
-            if names is None or project.name[:LONGEST_NAME] in names:
-                for entry in entries(project.path):
-                    if entry.name.endswith(".jsonl"):
-                        yield from self.listing(entry.name.removesuffix(".jsonl"), entry.path)
-                    elif names is None:
-                        yield from self._children(f"{entry.path}/subagents")
+        for project in _projects(root, folders):
+            for entry in entries(project):
+                if entry.name.endswith(".jsonl"):
+                    yield from self.listing(entry.name.removesuffix(".jsonl"), entry.path)
+                elif folders is None:
+                    yield from self._children(f"{entry.path}/subagents")
+
+    def shelves(self, root: Path, folders: Iterable[str] | None = None) -> Iterable[str]:
+        return [str(root / "projects"), *_projects(root, folders)]
+
+    def family_shelves(self, source: Source) -> Iterable[str]:
+        folder = _session_folder(_moved(source))
+        return [str(folder.parent), *folders_under(str(folder / "subagents"), 2)]
 
     def relatives(self, source: Source) -> Iterator[Listing]:
-        folder = _session_folder(source)
+        folder = _session_folder(_moved(source))
         yield from self.listing(folder.name, f"{folder}.jsonl")
         yield from self._children(str(folder / "subagents"))
 
     def layout(self, source: Source) -> Layout:
+        source = _moved(source)
         folder = _session_folder(source)
         side = Source(str(folder / "subagents" / "model-calls" / "calls.jsonl.record"))
         if folder in Path(source.path).parents:
             return Layout((Segment(source, copies=replayed(source, f"{folder}.jsonl")),))
         return Layout((Segment(source, copies=forked(source)),), side=side)
+
+    def moved_to(self, source: Source, cwd: str) -> str | None:
+        if Path(source.path).parent.name[:LONGEST_NAME].lower() == project_folder(cwd)[:LONGEST_NAME].lower():
+            return None
+        with suppress(LogError):
+            moves = (
+                loose(line).get("relocatedCwd") for line in Tail(source).all() if b'"relocatedCwd"' in line
+            )
+            return next(reversed([one for one in moves if isinstance(one, str)]), None)
+        return None
 
     def log_in(self, folder: Path) -> Source | None:
         return Source(f"{folder}.jsonl") if Path(f"{folder}.jsonl").is_file() else None
@@ -58,6 +78,27 @@ class ClaudeCodeHome(Home):
                 yield from self.listing(entry.name.removeprefix("agent-").removesuffix(".jsonl"), entry.path)
             elif entry.is_dir(follow_symlinks=False):
                 yield from self._children(entry.path)
+
+
+def _projects(root: Path, folders: Iterable[str] | None) -> list[str]:
+    """With those of their worktrees, to which a session is moved when it enters one."""
+    names = None if folders is None else {project_folder(one)[:LONGEST_NAME].lower() for one in folders}
+    return [
+        one.path
+        for one in entries(root / "projects")
+        if names is None
+        or one.name.partition(_WORKTREES)[0][:LONGEST_NAME].lower() in names
+        or one.name[:LONGEST_NAME].lower() in names
+    ]
+
+
+def _moved(source: Source) -> Source:
+    """Where a log is now, if it has gone to another project's folder."""
+    path, project = Path(source.path), _session_folder(source).parent
+    if source.member is not None or path.exists() or project.parent.name != "projects":
+        return source
+    elsewhere = (Path(one.path) / path.relative_to(project) for one in entries(project.parent))
+    return next((Source(str(one)) for one in elsewhere if one.is_file()), source)
 
 
 def _session_folder(source: Source) -> Path:

@@ -1,5 +1,6 @@
 """Codex keeps `rollout-<time>-<thread>[_<rollout>].jsonl` in `sessions/YYYY/MM/DD/`, or archived."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -8,19 +9,39 @@ from ...model.identity import Source
 from ...sources.json import loose
 from ...sources.tail import Tail
 from ...sources.throttle import Recent
-from ..home import Home, Layout, Listing, Segment
+from ..home import Home, Layout, Listing, Segment, folder_key
 from .history import head_of, with_history
-from .rollouts import ROLLOUT, Threads, beside, in_home, root_of
+from .rollouts import ROLLOUT, Threads, beside, in_home, opening, root_of, shelves
+
+_STARTED_BY_USER = re.compile(rb'"source": ?"(?:cli|vscode|exec)"')
+_CWD = re.compile(rb'"cwd": ?"(?:[^"\\]|\\.)*"')
 
 
 class CodexHome(Home):
     agent, variable, default = "codex", "CODEX_HOME", ".codex"
 
     def sessions(self, root: Path, folders: Iterable[str] | None = None) -> Iterator[Listing]:
-        return self._listings(in_home(root))
+        threads = in_home(root, urgent=True)
+        if folders is not None:
+            wanted = {folder_key(folder) for folder in folders}
+            threads = {id: files for id, files in threads.items() if _may_be_of(files[-1].path, wanted)}
+        return self._listings(threads)
+
+    def shelves(self, root: Path, folders: Iterable[str] | None = None) -> Iterable[str]:
+        return shelves(root)
+
+    def family_shelves(self, source: Source) -> Iterable[str]:
+        return shelves(root) if (root := root_of(source)) else super().family_shelves(source)
 
     def relatives(self, source: Source) -> Iterator[Listing]:
-        return self._listings(beside(source))
+        own, threads = opening(source.path), beside(source, urgent=True)
+        return self._listings(
+            {
+                id: files
+                for id, files in threads.items()
+                if own is None or id.encode() in own or _may_be_a_child(files[-1].path)
+            }
+        )
 
     def layout(self, source: Source) -> Layout:
         thread = _thread_of(source)
@@ -44,6 +65,16 @@ class CodexHome(Home):
     def _listings(self, threads: Threads) -> Iterator[Listing]:
         for thread, files in threads.items():
             yield from self.listing(thread, files[-1].path)
+
+
+def _may_be_of(path: str, folders: set[str]) -> bool:
+    found = _CWD.search(opening(path) or b"")
+    return found is None or folder_key(str(loose(b"{" + found[0] + b"}").get("cwd"))) in folders
+
+
+def _may_be_a_child(path: str) -> bool:
+    start = opening(path)
+    return start is None or b"parent" in start or not _STARTED_BY_USER.search(start)
 
 
 def _thread_of(source: Source) -> str | None:

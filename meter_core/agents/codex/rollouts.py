@@ -2,13 +2,14 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
 
 from ...model.identity import Source
-from ...sources.throttle import Recent
-from ..home import entries
+from ...sources.survey import Survey
+from ..home import entries, folders_under
 
 _ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # Strict, so that a copy made by hand is no rewind.
 ROLLOUT = re.compile(rf"rollout-\d{{4}}-\d\d-\d\dT\d\d-\d\d-\d\d-({_ID})(?:_({_ID}))?\.jsonl(\.zst)?")
@@ -22,6 +23,10 @@ class Rollout(Struct, frozen=True, order=True):
 
 
 Threads = dict[str, list[Rollout]]  # Each thread's files, in order.
+OPENING_BYTES = 2048
+_BEFORE_INSTRUCTIONS = re.compile(rb'"(?:base_)?instructions":|\n')
+_known: dict[Path, tuple[Survey, Threads]] = {}
+_openings: dict[str, bytes] = {}
 
 
 def root_of(source: Source) -> Path | None:
@@ -31,22 +36,45 @@ def root_of(source: Source) -> Path | None:
     return parents[1] if parents[0].name == "archived_sessions" else None
 
 
-def beside(source: Source) -> Threads:
+def beside(source: Source, urgent: bool = False) -> Threads:
     root = root_of(source)
-    return in_home(root) if root else _in_folder(Path(source.path).parent)
+    return in_home(root, urgent) if root else _listed(Path(source.path).parent, _itself, urgent)
 
 
-@Recent
-def in_home(root: Path) -> Threads:
-    found = entries(root / "sessions")
-    for _ in ("year", "month", "day"):
-        found = [inner for entry in found for inner in entries(entry.path)]
-    return _threads([*found, *entries(root / "archived_sessions")])
+def in_home(root: Path, urgent: bool = False) -> Threads:
+    """Unless it is `urgent`, the answer can be a moment old."""
+    return _listed(root, shelves, urgent)
 
 
-@Recent
-def _in_folder(folder: Path) -> Threads:
-    return _threads(entries(folder))
+def shelves(root: Path) -> list[str]:
+    return [*folders_under(str(root / "sessions"), 3), str(root / "archived_sessions")]
+
+
+def _itself(folder: Path) -> list[str]:
+    return [str(folder)]
+
+
+def _listed(top: Path, folders_of: Callable[[Path], list[str]], urgent: bool) -> Threads:
+    survey, threads = _known.get(top) or (Survey(), {})
+    if survey.due(urgent):
+        with survey.taking(folders := folders_of(top)):
+            threads = _threads([entry for folder in folders for entry in entries(folder)])
+        _known[top] = (survey, threads)
+    return threads
+
+
+def opening(path: str) -> bytes | None:
+    """The start of a log, to rule it out without reading its first record, which is long. None if unknown."""
+    if path not in _openings:
+        try:
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (there are thousands)
+                data = file.read(OPENING_BYTES)
+        except OSError:
+            return None
+        if not (found := _BEFORE_INSTRUCTIONS.search(data)):
+            return None
+        _openings[path] = data[: found.start()]
+    return _openings[path]
 
 
 def _threads(found: list[os.DirEntry[str]]) -> Threads:

@@ -29,11 +29,15 @@ class DshHome(Home):
     agent, variable, default = "dsh", "DSH_HOME", ".dsh"
 
     def sessions(self, root: Path, folders: Iterable[str] | None = None) -> Iterator[Listing]:
-        names = None if folders is None else {project_folder(folder) for folder in folders}
-        for project in entries(root / "sessions"):
-            # dsh has a spelling of its own for the root folder.
-            if names is None or project.name in names or project.name == "--root--":
-                yield from self._sessions_in(project.path)
+        for project in _projects(root, folders):
+            yield from self._sessions_in(project)
+
+    def shelves(self, root: Path, folders: Iterable[str] | None = None) -> Iterable[str]:
+        return [str(root / "sessions"), *_projects(root, folders)]
+
+    def family_shelves(self, source: Source) -> Iterable[str]:
+        folder, root = Path(source.path).parent, _root(source)
+        return self.shelves(root) if root else map(str, (folder, folder.parent, folder / "subagents"))
 
     def relatives(self, source: Source) -> Iterator[Listing]:
         if source.member is not None:
@@ -70,6 +74,12 @@ class DshHome(Home):
         for session in entries(project):
             if log := live_log(session.path):
                 yield from self.listing(session.name, log)
+
+
+def _projects(root: Path, folders: Iterable[str] | None) -> list[str]:
+    # dsh has a spelling of its own for the root folder.
+    names = None if folders is None else {"--root--", *(project_folder(one).lower() for one in folders)}
+    return [one.path for one in entries(root / "sessions") if names is None or one.name.lower() in names]
 
 
 def _root(source: Source) -> Path | None:

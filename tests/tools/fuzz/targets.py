@@ -9,13 +9,13 @@ from pathlib import Path
 
 import orjson
 
-from meter_core import Contents, LogError, Meter, Relatives, Session, Source, Till, Totals, open_log
+from meter_core import Contents, LogError, Meter, Relatives, Session, Source, Till, Totals, audit, open_log
 from tests.support.generate import claude_session, codex_session, dsh_session
 from tests.support.log import frame, outcome
 from tui.cli.output import report_json, report_text
 from tui.text.lines import plain
 from tui.text.safe import inert_json
-from tui.views.details import attempt_details, moment_details
+from tui.views.details import attempt_page, moment_page
 from tui.views.scene import Scene
 
 ODD_VALUES = [
@@ -73,8 +73,10 @@ def records(data):
     inert_json(orjson.dumps(report_json.report(snapshot, Source("log"), Relatives(), priced=True)))
     scene = Scene(snapshot, 0, till=Till(), catalogue=True)
     lines = list(report_text.report_lines(scene, 120))
-    lines += [line for attempt in snapshot.attempts for line in attempt_details(attempt, scene)]
-    lines += [line for moment in snapshot.moments for line in moment_details(moment, scene)]
+    pages = [attempt_page(index, scene) for index in range(len(snapshot.attempts))]
+    pages += [moment_page(moment, scene) for moment in snapshot.moments]
+    lines += [row.line for page in pages for row in page.rows]
+    assert audit(snapshot).carried_tokens == snapshot.billed.own.prompt
     assert "\x1b" not in "".join(map(plain, lines))
 
 

@@ -1,231 +1,50 @@
-"""`ctxtop check`: budgets, for CI. A budget that cannot be judged does not pass."""
+"""`ctxtop check`: budgets, for CI."""
 
+import sys
 from argparse import Namespace
-from bisect import bisect_right
-from collections.abc import Callable, Iterator
-from decimal import Decimal
-from itertools import accumulate
-from typing import NamedTuple
 
-from meter_core import (
-    Attempt,
-    Family,
-    Gauge,
-    LogError,
-    Relatives,
-    Snapshot,
-    Totals,
-    cost_of,
-    open_log,
-)
+from meter_core import Family, LogError, open_log
 
-from ...text import formats
-from ...text.formats import at_least, when
+from ...text.formats import folder
 from ...text.safe import clean
-from ..exit_codes import BROKEN, FINE, UNABLE
-from .common import damage, locate, options
+from ..budgets import BUDGETS, judge
+from ..exit_codes import BROKEN, DAMAGED, FINE, UNABLE
+from ..output.json import SCHEMA, Json, log_text, path_text, session_json, write_json
+from ..stdin import named
+from .common import complain, damage, locate, options
 
-_UNLOGGED = "the calls that only the client's own total has"
 _WORDS = {FINE: "ok", BROKEN: "BROKEN", UNABLE: "UNKNOWN"}
 
 
-class Verdict(NamedTuple):
-    code: int
-    text: str
-
-
 def run(given: Namespace) -> int:
-    budgets = ("max_occupancy", "max_billed", "max_cost", "min_cache_hit", "max_compactions")
-    if all(getattr(given, name) is None for name in budgets):
-        raise LogError("check needs a budget, such as --max-occupancy 60; see ctxtop check --help")
-    source = locate(given)
-    snapshot = open_log(source, **options(given))
-    relatives = Family(source, **options(given)).refresh(snapshot.session)
-    judges: dict[str, Callable[[], Verdict]] = {
-        "max_occupancy": lambda: _occupancy(snapshot, given.max_occupancy),
-        "max_billed": lambda: _billed(snapshot, relatives, given.max_billed),
-        "max_cost": lambda: _cost(snapshot, relatives, Decimal(given.max_cost)),
-        "min_cache_hit": lambda: _cache_hit(snapshot, given.min_cache_hit),
-        "max_compactions": lambda: _compactions(snapshot, given.max_compactions),
+    budgets = {
+        name: limit for name in BUDGETS if (limit := getattr(given, name.replace("-", "_"))) is not None
     }
-    codes = set()
-    for name in budgets:
-        if getattr(given, name) is not None:
-            verdict = judges[name]()
-            codes.add(verdict.code)
-            print(clean(f"{_WORDS[verdict.code]:<8}--{name.replace('_', '-')}: {verdict.text}"))
-    damaged = damage(snapshot, relatives)
-    return BROKEN if BROKEN in codes else UNABLE if UNABLE in codes else damaged
-
-
-def _name(attempt: Attempt) -> str:
-    if attempt.kind != "reply":
-        return f"the {formats.step(attempt)} call at seq {attempt.gauge.seq}"
-    return f"attempt {formats.step(attempt)}"
-
-
-def _peaks(snapshot: Snapshot) -> Iterator[tuple[int, Gauge, str]]:
-    """The window is fullest at a request or its reply, just before a compaction, or now."""
-    attempts = snapshot.attempts
-    before = {moment.attempt: moment.gauge for moment in reversed(snapshot.moments) if moment.trigger}
-    for index, attempt in enumerate(attempts):
-        if not attempt.inherited:
-            replied = (
-                (attempt.prompt or 0) + attempt.usage.output_tokens
-                if attempt.usage and attempt.reading
-                else 0
-            )
-            tokens = max(attempt.gauge.tokens, replied)
-            yield tokens, attempt.gauge, f"at {_name(attempt)}"
-            yield before.get(index + 1, 0), attempt.gauge, f"after {_name(attempt)}"
-    yield (
-        snapshot.gauge.tokens,
-        snapshot.gauge,
-        f"after {_name(attempts[-1])}" if attempts else "before any request",
-    )
-
-
-def _occupancy(snapshot: Snapshot, most: float) -> Verdict:
-    peak, first, unknown, doubt = (0.0, ""), None, False, None
-    for tokens, gauge, where in _peaks(snapshot):
-        limits = snapshot.limits(gauge, hindsight=True)
-        if limits.window is None:
-            unknown |= tokens > 0 or not snapshot.attempts
+    if not budgets:
+        raise LogError("check needs a budget, such as --max-occupancy 60; see ctxtop check --help")
+    codes, judged = set(), list[Json]()
+    for name in given.sessions or [None]:
+        try:
+            source = locate(given, name, parents=False)
+            snapshot = open_log(source, **options(given))
+        except LogError as error:
+            complain(str(error))
+            codes.add(UNABLE)
+            judged.append({"session": None, "error": log_text(named(str(error))), "budgets": []})
             continue
-        window = f"{limits.window:,}" + when(limits.window_assumed, ", assumed")
-        if (share := 100 * tokens / limits.window) >= peak[0]:
-            peak = (
-                share,
-                f"{share:.1f}% ({tokens:,} of {window})",
-            )
-        if 100 * tokens > most * (limits.larger_window or limits.window):
-            first = first or where
-        elif share > most:
-            doubt = f"{limits.window:,} or {limits.larger_window:,}"
-    if first:
-        return Verdict(BROKEN, f"passed {most:g}% {first}, and peaked at {peak[1]}")
-    if doubt:
-        return Verdict(
-            UNABLE,
-            f"cannot be judged, since the window is {doubt}; give --window",
-        )
-    if unknown:
-        return Verdict(UNABLE, "cannot be judged, since the window is unknown; give --window")
-    if not snapshot.gauge.whole:
-        return Verdict(UNABLE, "cannot be judged, since no reply has shown the overhead")
-    return Verdict(FINE, f"peaked at {peak[1]}, within {most:g}%")
-
-
-def _paid(snapshot: Snapshot, relatives: Relatives) -> list[tuple[Attempt, str]]:
-    """The billed attempts of the whole family, in the order that they ended."""
-    members = [
-        (snapshot, ""),
-        *((one.snapshot, f" of child {one.snapshot.session.id}") for one in relatives.children),
-    ]
-    rows = [
-        (row, whose)
-        for member, whose in members
-        for row in (*member.attempts, *member.billed.delegations)
-        if row.billed
-    ]
-    return (
-        sorted(rows, key=lambda one: one[0].ended or one[0].started or 0)
-        if len(rows) > len(snapshot.attempts) or relatives.children
-        else rows
-    )
-
-
-def _gap(snapshot: Snapshot, relatives: Relatives) -> str | None:
-    """What the family's logs lack, beyond the usage of some attempts."""
-    if snapshot.billed.start_missing:
-        return "the log's start is missing"
-    missing = relatives.missing(snapshot)
-    return f"{formats.plural(missing, 'child', 'children')} cannot be found" if missing else None
-
-
-class Amount(NamedTuple):
-    where: str
-    amount: Decimal
-    whole: bool
-
-
-def _running_total(
-    amounts: list[Amount], most: Decimal, show: Callable[[Decimal], str], lacking: str, gap: str | None
-) -> Verdict:
-    totals = list(accumulate((one.amount for one in amounts), initial=Decimal()))
-    partial = [one.where for one in amounts if not one.whole]
-    if totals[-1] > most:
-        first = amounts[bisect_right(totals, most) - 1].where
-        return Verdict(
-            BROKEN,
-            f"passed {show(most)} at {first}, and came to {at_least(show(totals[-1]), not (partial or gap))}",
-        )
-    if partial:
-        return Verdict(
-            UNABLE, f"cannot be judged, since {partial[0]} has no full {lacking} ({len(partial)} in all)"
-        )
-    if gap:
-        return Verdict(UNABLE, f"cannot be judged, since {gap}")
-    return Verdict(FINE, f"{show(totals[-1])}, within {show(most)}")
-
-
-def _billed(snapshot: Snapshot, relatives: Relatives, most: int) -> Verdict:
-    amounts = [
-        Amount(
-            _name(row) + whose, Decimal(Totals().plus(row.usage).total), bool(row.usage and row.usage.whole)
-        )
-        for row, whose in _paid(snapshot, relatives)
-    ]
-    amounts.append(Amount(_UNLOGGED, Decimal(relatives.beyond_the_logs(snapshot)), True))
-    return _running_total(
-        amounts, Decimal(most), lambda count: f"{count:,} tokens", "usage", _gap(snapshot, relatives)
-    )
-
-
-def _cost(snapshot: Snapshot, relatives: Relatives, most: Decimal) -> Verdict:
-    rows = _paid(snapshot, relatives)
-    costs = [cost_of([row]) for row, _ in rows]
-    amounts = [
-        Amount(
-            _name(row) + whose,
-            cost.priced or Decimal(),
-            bool(row.usage and row.usage.whole and not cost.unpriced),
-        )
-        for (row, whose), cost in zip(rows, costs, strict=True)
-    ]
-    if (client := snapshot.billed.client) and relatives.beyond_the_logs(snapshot):
-        by_then = cost_of(row for row, _ in rows if (row.started or 0) <= (client.time or 0)).priced
-        amounts.append(
-            Amount(
-                _UNLOGGED, max(Decimal(), Decimal(client.usd or 0) - (by_then or 0)), client.usd is not None
-            )
-        )
-    return _running_total(amounts, most, formats.dollars, "price", _gap(snapshot, relatives))
-
-
-def _cache_hit(snapshot: Snapshot, least: float) -> Verdict:
-    rows = [(row, row.usage) for row in snapshot.attempts if row.usage and not row.inherited]
-    own = snapshot.billed.own
-    if not own.prompt or not snapshot.billed.cache_reported:
-        return Verdict(UNABLE, "cannot be judged, since cache reads are not reported")
-    rate = 100 * own.cache_read_tokens / own.prompt
-    if rate >= least:
-        return Verdict(FINE, f"{rate:.1f}% of prompt tokens came from the cache, at least {least:g}%")
-    worst, usage = max(rows, key=lambda one: one[1].prompt - (one[1].cache_read_tokens or 0))
-    cause = f" ({worst.cache_miss.cause}: {worst.cache_miss.detail})" if worst.cache_miss else ""
-    uncached = usage.prompt - (usage.cache_read_tokens or 0)
-    return Verdict(
-        BROKEN, f"{rate:.1f}% is under {least:g}%; the worst is {_name(worst)}, {uncached:,} uncached{cause}"
-    )
-
-
-def _compactions(snapshot: Snapshot, most: int) -> Verdict:
-    # A prune and the summary that follows it before the same step are one compaction.
-    rounds = [one for one in snapshot.moments if one.trigger and not one.inherited]
-    rounds = [one for one in rounds if one.kind == "summary" or one.next_round != one.step]
-    if len(rounds) <= most:
-        return Verdict(FINE, f"{formats.plural(len(rounds), 'compaction')}, within {most}")
-    over = rounds[most]
-    earlier = (row for row in reversed(snapshot.attempts[: over.attempt]) if row.kind == "reply")
-    after = next((f" after {_name(row)}" for row in earlier), "")
-    return Verdict(BROKEN, f"passed {most} with the {over.kind}{after}, and came to {len(rounds)}")
+        relatives = Family(source, **options(given)).refresh(snapshot.session)
+        verdicts = judge(budgets, snapshot, relatives)
+        if not given.json:
+            print(clean(f"{'session':<8}{folder(path_text(source))}"))
+            for budget, verdict in verdicts.items():
+                print(clean(f"{_WORDS[verdict.code]:<8}--{budget}: {verdict.text}"))
+        rows = [
+            {"budget": budget, "verdict": _WORDS[one.code].lower(), "text": log_text(one.text)}
+            for budget, one in verdicts.items()
+        ]
+        judged.append({"session": session_json(snapshot, source), "error": None, "budgets": rows})
+        codes |= {damage(snapshot, relatives), *(verdict.code for verdict in verdicts.values())}
+    code = next((code for code in (BROKEN, UNABLE, DAMAGED) if code in codes), FINE)
+    if given.json:
+        write_json({"schema": SCHEMA, "ok": code == FINE, "sessions": judged}, indent=sys.stdout.isatty())
+    return code

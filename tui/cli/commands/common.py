@@ -3,17 +3,23 @@
 import os
 import sys
 from argparse import Namespace
+from collections import deque
 from pathlib import Path
+from typing import Protocol, TypeVar, cast
 
 from meter_core import Index, LogError, OptionNames, Relatives, Snapshot, Source
 
 from ...text.formats import folder, homes, plural
 from ...text.safe import clean
+from .. import stdin
 from ..exit_codes import DAMAGED, FINE
+
+T = TypeVar("T")
 
 
 def options(given: Namespace) -> OptionNames:
-    return {"window": given.window, "compact_at": given.compact_at, "assume_format": given.assume_format}
+    asked = {name: getattr(given, name, None) for name in ("window", "compact_at", "assume_format")}
+    return cast(OptionNames, {**asked, "models": given.settings.models})
 
 
 def working_folder() -> Path:
@@ -25,27 +31,45 @@ def working_folder() -> Path:
         raise LogError(f"cannot read the working folder: {error.strerror}") from error
 
 
-def locate(given: Namespace) -> Source:
+def locate(given: Namespace, name: str | None, parents: bool = True) -> Source:
+    if name == "-":
+        copy = stdin.empty_copy(given.cleanup)
+        deque(stdin.filling(copy), maxlen=0)
+        name = copy.path
     index = Index(given.agent)
-    if given.session is not None:
-        return index.find(given.session)
+    if name is not None:
+        return index.find(name)
     cwd = working_folder()
-    if listing := index.newest(cwd):
+    if listing := index.newest(cwd, parents):
         return listing.source
     raise LogError(
         f"no session for {folder(str(cwd))} in {homes(index)}; `ctxtop sessions` lists those of other folders"
     )
 
 
+class Redact(Protocol):
+    def __call__(self, value: T) -> T: ...
+
+
+def redactor(given: Namespace) -> Redact:
+    if not given.redact:
+        return lambda value: value
+    from meter_core import Redactor
+
+    return Redactor()
+
+
+def complain(text: str) -> None:
+    print(clean(f"ctxtop: {stdin.named(text)}"), file=sys.stderr)
+
+
 def damage(snapshot: Snapshot, relatives: Relatives | None = None) -> int:
     """The exit code for figures that have been printed. Says on stderr why it is not 0."""
     if snapshot.problem_count:
         count = plural(snapshot.problem_count, "problem")
-        print(
-            clean(f"ctxtop: the log is damaged ({count}); the first: {snapshot.problems[0]}"), file=sys.stderr
-        )
+        complain(f"the log is damaged ({count}); the first: {snapshot.problems[0]}")
     elif relatives and relatives.damaged:
-        print("ctxtop: the log of a child session is damaged", file=sys.stderr)
+        complain("the log of a child session is damaged")
     else:
         return FINE
     return DAMAGED

@@ -9,8 +9,7 @@ from threading import Event, Thread
 from meter_core import Source
 
 from ...demo.story import HISTORY_SECONDS, Story
-from ...live.setup import Setup
-from .watch import show
+from .watch import setup_of, show
 
 
 def run(given: Namespace) -> int:
@@ -29,7 +28,7 @@ def run(given: Namespace) -> int:
         writer = Thread(target=write, daemon=True)
         writer.start()
         try:
-            return show(Setup(Source(str(path)), alert=given.alert, theme=given.theme))
+            return show(setup_of(given, Source(str(path))))
         finally:
             stop.set()
             writer.join()

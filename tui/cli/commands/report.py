@@ -3,15 +3,16 @@
 import sys
 from argparse import Namespace
 
-from meter_core import Family, Relatives, open_log
+from meter_core import Family, open_log
 
 from ..output.json import write_json
-from .common import damage, locate, options
+from .common import damage, locate, options, redactor
 
 
 def run(given: Namespace) -> int:
-    source = locate(given)
-    snapshot = open_log(source, at=given.at, **options(given))
+    source, redact = locate(given, given.session), redactor(given)
+    read = open_log(source, at=given.at, **options(given))
+    snapshot = redact(read)
     if given.csv:
         from ..output.report_csv import write_csv
 
@@ -19,11 +20,14 @@ def run(given: Namespace) -> int:
         return damage(snapshot)
     past = given.at is not None and given.at < snapshot.revision
     until = snapshot.activity.since if past else None
-    relatives: Relatives = Family(source, until=until, **options(given)).refresh(snapshot.session)
+    relatives = redact(Family(source, until=until, **options(given)).refresh(read.session))
     if given.json:
         from ..output.report_json import report
 
-        write_json(report(snapshot, source, relatives, given.cost), indent=sys.stdout.isatty())
+        write_json(
+            report(snapshot, None if given.redact else source, relatives, given.cost),
+            indent=sys.stdout.isatty(),
+        )
     else:
         from ..output.report_text import print_report
 

@@ -11,11 +11,12 @@ from ...live.session_list import Listed, SessionList
 from ...text.formats import homes
 from ...text.safe import clean
 from ..exit_codes import FINE
-from ..output.json import path_text, write_json
+from ..output.json import SCHEMA, log_text, path_text, write_json
+from .common import options
 
 
 def run(given: Namespace) -> int:
-    sessions = SessionList(given.agent)
+    sessions = SessionList(given.agent, options(given))
     sessions.scan()
     sessions.identify(None)
     everyone = sessions.members()
@@ -28,8 +29,8 @@ def run(given: Namespace) -> int:
         from ...text.lines import plain
         from ...views.sessions import sessions_table
 
-        table = sessions_table(members, int(time.time() * 1000), with_id=True)
-        grid = table.grid(max(80, shutil.get_terminal_size((120, 24)).columns))
+        width = max(80, shutil.get_terminal_size((140, 24)).columns)
+        grid = sessions_table(members, int(time.time() * 1000), width, with_id=True).grid(width)
         print(plain(grid.heading()).rstrip())
         for member in members:
             print(plain(grid.row(sessions.measured(member))).rstrip())
@@ -39,16 +40,17 @@ def run(given: Namespace) -> int:
 def _as_json(member: Listed) -> dict[str, object]:
     identity, figures = member.identity, member.figures
     return {
+        "schema": SCHEMA,
         "agent": member.listing.agent,
         "id": identity.id if identity else member.listing.id,
-        "title": member.title,
+        "title": log_text(member.title),
         "cwd": identity and identity.cwd,
         "model": figures and figures.model,
         "parent": identity and identity.parent,
         "depth": member.depth,
         "path": path_text(member.listing.source),
         "modifiedAt": member.listing.modified,
-        "state": figures and figures.state,
+        "state": figures and figures.activity.state,
         "totalTokens": figures and figures.gauge.tokens,
         "window": figures and figures.limits.window,
         "windowSource": figures and figures.limits.window_source,
@@ -56,5 +58,5 @@ def _as_json(member: Listed) -> dict[str, object]:
         "billed": figures and to_builtins(figures.billed),
         "billedInFull": figures and figures.billed_in_full,
         "problemCount": figures and figures.problems,
-        "error": member.error,
+        "error": log_text(member.error),
     }

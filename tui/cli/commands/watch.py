@@ -5,25 +5,40 @@ import os
 import sys
 from argparse import Namespace
 
-from meter_core import Index, Session
+from msgspec.structs import replace
+
+from meter_core import Index, LogError, Session, Source
 
 from ...live.setup import Setup
+from ...settings import Alerts
 from .common import options, working_folder
 
 
 def run(given: Namespace) -> int:
-    index, cwd = Index(given.agent), None
-    if given.session is None:
-        cwd = working_folder()
-        listing = index.newest(cwd)
-        source = listing.source if listing else None
-    else:
+    index, cwd, source = Index(given.agent), None, None
+    if given.session == "-" or (given.all and given.session):
+        raise LogError(
+            "--all takes no SESSION" if given.all else "standard input cannot be watched; try ctxtop report -"
+        )
+    if given.session is not None:
         source = index.find(given.session)
         # What can never be watched is refused in one line, before the screen is taken over.
         probe = Session(source, **options(given))
         probe.hooks.until = lambda *_: True
         probe.refresh()
-    return show(Setup(source, cwd, given.agent, options(given), given.alert, given.theme))
+    elif not given.all:
+        listing = index.newest(cwd := working_folder())
+        source = listing.source if listing else None
+    return show(replace(setup_of(given, source), cwd=cwd, agent=given.agent, everything=given.all))
+
+
+def setup_of(given: Namespace, source: Source | None) -> Setup:
+    alerts = given.settings.alerts
+    if given.alert:
+        alerts = Alerts(
+            command=alerts.command, **{name: value for one in given.alert for name, value in one.items()}
+        )
+    return Setup(source, options=options(given), alerts=alerts, theme=given.theme or given.settings.theme)
 
 
 def show(setup: Setup) -> int:

@@ -2,13 +2,15 @@
 
 import os
 import sys
+from decimal import Decimal
 from typing import Any
 
 import orjson
 
-from meter_core import Source
+from meter_core import Snapshot, Source, masked
 
 from ...text.safe import inert_json
+from ..stdin import named
 
 SCHEMA = 1
 Json = dict[str, Any]
@@ -21,4 +23,27 @@ def write_json(document: object, indent: bool = False) -> None:
 
 def path_text(source: Source) -> str:
     """A path can hold bytes that are not text."""
-    return os.fsencode(str(source)).decode(errors="replace")
+    return named(os.fsencode(str(source)).decode(errors="replace"))
+
+
+def log_text(text: str | None) -> str | None:
+    return text and masked(text)
+
+
+def usd(amount: Decimal | float | None) -> float | None:
+    return None if amount is None else float(amount)
+
+
+def session_json(snapshot: Snapshot, source: Source | None) -> Json:
+    session = snapshot.session
+    return {
+        "agent": session.agent,
+        "id": session.id,
+        "title": log_text(session.title),
+        "cwd": session.cwd,
+        "provider": snapshot.provider,
+        "model": snapshot.model,
+        "parent": session.parent,
+        "path": source and path_text(source),
+        "state": snapshot.activity.state,
+    }

@@ -1,13 +1,11 @@
 """A snapshot as JSON. docs/commands.md describes each key."""
 
-from decimal import Decimal
-
 from msgspec import to_builtins
 
 import meter_core as core
 from meter_core import Attempt, Contents, Cost, Moment, Relatives, Snapshot, Source, Totals, Turn, Usage
 
-from .json import SCHEMA, Json, path_text
+from .json import SCHEMA, Json, log_text, path_text, session_json, usd
 
 
 def figures(snapshot: Snapshot) -> Json:
@@ -27,22 +25,12 @@ def figures(snapshot: Snapshot) -> Json:
     }
 
 
-def report(snapshot: Snapshot, source: Source, relatives: Relatives, priced: bool) -> Json:
-    limits, session, attempts = snapshot.limits(), snapshot.session, snapshot.attempts
+def report(snapshot: Snapshot, source: Source | None, relatives: Relatives, priced: bool) -> Json:
+    limits, attempts = snapshot.limits(), snapshot.attempts
     client = snapshot.billed.client
     document: Json = {
         "schema": SCHEMA,
-        "session": {
-            "agent": session.agent,
-            "id": session.id,
-            "title": session.title,
-            "cwd": session.cwd,
-            "provider": snapshot.provider,
-            "model": snapshot.model,
-            "parent": session.parent,
-            "path": path_text(source),
-            "state": snapshot.activity.state,
-        },
+        "session": session_json(snapshot, source),
         **figures(snapshot),
         "composition": {"unloggedTokens": None, **to_builtins(snapshot.composition)},
         "overheadKnown": snapshot.gauge.whole,
@@ -52,6 +40,7 @@ def report(snapshot: Snapshot, source: Source, relatives: Relatives, priced: boo
         "compactAt": limits.compact_at,
         "compactAtSource": limits.compact_at_source,
         "forecast": to_builtins(core.forecast(attempts, snapshot.gauge.tokens, limits.compact_at)),
+        "quotas": to_builtins(snapshot.quotas),
         "estimateRatio": core.estimate_ratio(attempts),
         "billed": {
             "own": _counts(snapshot.billed.own),
@@ -93,6 +82,10 @@ def _counts(usage: Usage | Totals) -> Json:
     }
 
 
+def _masked(value: object) -> Json:
+    return {key: log_text(one) if isinstance(one, str) else one for key, one in to_builtins(value).items()}
+
+
 def _attempt(attempt: Attempt) -> Json:
     usage = attempt.usage
     return {
@@ -104,7 +97,7 @@ def _attempt(attempt: Attempt) -> Json:
         "outcome": attempt.outcome,
         "inherited": attempt.inherited,
         "usage": usage and _counts(usage),
-        "cacheMiss": attempt.cache_miss and to_builtins(attempt.cache_miss),
+        "cacheMiss": attempt.cache_miss and _masked(attempt.cache_miss),
         "cacheReported": usage is not None and usage.cache_read_tokens is not None,
         "reasoningTokens": usage and usage.reasoning_tokens,
         "seq": attempt.gauge.seq,
@@ -117,7 +110,7 @@ def _attempt(attempt: Attempt) -> Json:
         "startedAt": attempt.started,
         "durationMs": attempt.duration_ms,
         "firstTokenMs": attempt.first_token_ms,
-        "failure": attempt.failure and to_builtins(attempt.failure),
+        "failure": attempt.failure and _masked(attempt.failure),
         "backoffMs": attempt.backoff_ms,
     }
 
@@ -126,6 +119,7 @@ def _turn(turn: Turn) -> Json:
     usage = turn.usage
     return {
         "turn": turn.turn,
+        "asked": turn.asked and log_text(turn.asked.label),
         "reason": turn.reason,
         "inherited": turn.inherited,
         "startedAt": turn.started,
@@ -153,7 +147,7 @@ def _moment(moment: Moment, snapshot: Snapshot) -> Json:
         "time": moment.time,
         "attempt": moment.attempt,
         "inherited": moment.inherited,
-        "detail": moment.detail,
+        "detail": log_text(moment.detail),
     }
     if moment.trigger is not None:
         bought = core.round_of(moment, snapshot)
@@ -177,13 +171,13 @@ def _contents(snapshot: Snapshot) -> Json:
     carried = core.Carried(list(snapshot.attempts), snapshot.gauge.seq)
     groups = [
         {
-            "group": group.name,
+            "group": log_text(group.name),
             "kind": group.kind,
             "tokens": group.tokens,
             "items": [
                 {
                     "seq": part.place.seq,
-                    "label": part.label,
+                    "label": log_text(part.label),
                     "tokens": part.tokens,
                     "estimatedTokens": part.estimated_tokens,
                     "basis": part.basis,
@@ -195,7 +189,8 @@ def _contents(snapshot: Snapshot) -> Json:
         for group in contents.groups
     ]
     repeats = [
-        {"label": label, "count": count, "tokens": tokens} for label, count, tokens in contents.repeats()
+        {"label": log_text(label), "count": count, "tokens": tokens}
+        for label, count, tokens in contents.repeats()
     ]
     return {"contents": groups, "repeats": repeats}
 
@@ -205,7 +200,7 @@ def _child(child: core.Child) -> Json:
     return {
         "id": snapshot.session.id,
         "parent": snapshot.session.parent,
-        "title": child.title,
+        "title": log_text(child.title),
         "path": path_text(child.source),
         "state": snapshot.activity.state,
         "totalTokens": snapshot.gauge.tokens,
@@ -222,7 +217,7 @@ def _problems(snapshot: Snapshot, relatives: Relatives) -> list[Json]:
         ]
     return [
         {
-            "cause": one.cause,
+            "cause": log_text(one.cause),
             "path": one.source and path_text(one.source),
             "line": one.line,
             "offset": one.offset,
@@ -232,9 +227,6 @@ def _problems(snapshot: Snapshot, relatives: Relatives) -> list[Json]:
 
 
 def _add_costs(document: Json, snapshot: Snapshot, relatives: Relatives) -> None:
-    def usd(amount: Decimal | None) -> float | None:
-        return None if amount is None else float(amount)
-
     def total(cost: Cost) -> Json:
         return {"usd": usd(cost.priced), "unpricedAttempts": cost.unpriced}
 

@@ -1,13 +1,12 @@
 """The plain report: the screen's own views, one under the other."""
 
-import shutil
 import time
 from collections.abc import Iterator
 from typing import Any
 
 from meter_core import Contents, Relatives, Snapshot, Till
 
-from ...text.lines import Line, plain
+from ...text.lines import Line, width_of
 from ...text.table import Table
 from ...views import overview
 from ...views.attempts import attempts_table
@@ -16,12 +15,12 @@ from ...views.events import events_table
 from ...views.family import family_table, reconciliation
 from ...views.scene import Scene
 from ...views.turns import turns_table
+from .text import print_lines, terminal_width
 
 LAST = 10
 
 
 def print_report(snapshot: Snapshot, relatives: Relatives, priced: bool, past: bool) -> None:
-    width = max(60, shutil.get_terminal_size((110, 24)).columns)
     till = Till() if priced else None
     scene = Scene(
         snapshot,
@@ -33,16 +32,15 @@ def print_report(snapshot: Snapshot, relatives: Relatives, priced: bool, past: b
         cut_short=past,
         mono=True,
     )
-    for line in report_lines(scene, width):
-        print(plain(line).rstrip())
+    print_lines(report_lines(scene, terminal_width()))
 
 
 def report_lines(scene: Scene, width: int) -> Iterator[Line]:
-    yield from overview.summary(scene, width, 24)
+    yield from filter(width_of, overview.summary(scene, width, 24))
     yield from overview.problems(scene)
     contents = contents_table(scene, Contents(), ContentsView(preview=2))
     yield from _section("Contents", contents, width, len(contents.items))
-    yield from _section("Attempts", attempts_table(scene), width, LAST)
+    yield from _section("Attempts", attempts_table(scene, width), width, LAST)
     yield from _section("Turns", turns_table(scene), width, LAST)
     yield from _section("Events", events_table(scene), width, 2 * LAST)
     if children := scene.relatives.children:

@@ -3,9 +3,11 @@
 import os
 import re
 import sys
+import time
 from collections.abc import Callable
+from functools import partial
 
-from meter_core import Limits, LogError, Snapshot, cost_of, forecast
+from meter_core import Limits, LogError, Snapshot, cache_expiry, cost_of, forecast
 
 from ...text import formats
 from ...text.formats import UNKNOWN, assumed, short, when
@@ -13,7 +15,7 @@ from ...text.safe import clean
 
 _FIELD = re.compile(r"\{(\w+)\}")
 _COLORS = {"good": (32, "green"), "warn": (33, "yellow"), "bad": (31, "red"), "accent": (36, "cyan")}
-_COLORED = ("bar", "percent")
+_COLORED = ("bar", "percent", "left")
 # tmux, bash and zsh all act on some of these, and no escape suits all three, so look-alikes stand in.
 _ACTIVE = str.maketrans("#%$`\\!", "♯⁒﹩ˋ∖ǃ")
 
@@ -22,7 +24,7 @@ def status_line(snapshot: Snapshot, template: str | None, color: str) -> str:
     limits = snapshot.limits()
     template = _default(snapshot, limits) if template is None else template
     if unknown := [name for name in _FIELD.findall(template) if name not in FIELDS]:
-        raise LogError(f"--format has no field {{{unknown[0]}}}; the fields are {', '.join(FIELDS)}")
+        raise LogError(f"the status format has no field {{{unknown[0]}}}; the fields are {', '.join(FIELDS)}")
 
     def filled(found: re.Match[str]) -> str:
         text = FIELDS[found[1]](snapshot, limits)
@@ -47,7 +49,7 @@ def _default(snapshot: Snapshot, limits: Limits) -> str:
 def _colored(text: str, heat: str, color: str) -> str:
     code, name = _COLORS[heat]
     if color == "tmux":
-        return f"#[fg={name}]{text}#[default]"
+        return f"#[fg={name},bg=black]{text}#[default]"  # tmux's own bar is green.
     wanted = color == "always" or (color == "auto" and sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
     return f"\x1b[{code}m{text}\x1b[0m" if wanted else text
 
@@ -57,13 +59,29 @@ def _logged(text: str | None) -> str:
 
 
 def _bar(snapshot: Snapshot, limits: Limits) -> str:
-    return formats.bar(snapshot.gauge.tokens / limits.window, 10) if limits.window else UNKNOWN
+    return formats.bar(snapshot.gauge.tokens, limits, 10) if limits.window else UNKNOWN
 
 
-def _left(snapshot: Snapshot, limits: Limits) -> str:
-    if limits.compact_at is None or not snapshot.gauge.whole:
+def _state(snapshot: Snapshot, _: Limits) -> str:
+    activity = snapshot.activity
+    return "silent" if activity.state != "idle" and activity.is_old(_now()) else activity.state
+
+
+def _cache(snapshot: Snapshot, _: Limits) -> str:
+    if (expiry := cache_expiry(snapshot, priced=False)) is None:
         return UNKNOWN
-    return assumed(short(max(0, limits.compact_at - snapshot.gauge.tokens)), limits.mark_assumed)
+    return formats.age(expiry.at - _now()) if expiry.at > _now() else "expired"
+
+
+def _quota(minutes: int, resets: bool, snapshot: Snapshot, _: Limits) -> str:
+    quota = next((one for one in snapshot.quotas if one.minutes == minutes and one.holds_at(_now())), None)
+    if quota is None or (resets and quota.resets_at is None):
+        return UNKNOWN
+    return formats.age((quota.resets_at or 0) - _now()) if resets else f"{quota.used_percent:.0f}%"
+
+
+def _now() -> int:
+    return int(time.time() * 1000)
 
 
 def _steps(snapshot: Snapshot, limits: Limits) -> str:
@@ -76,10 +94,10 @@ FIELDS: dict[str, Callable[[Snapshot, Limits], str]] = {
     "percent": lambda snapshot, limits: formats.occupancy(snapshot.gauge, limits),
     "tokens": lambda snapshot, _: formats.context(snapshot.gauge, short),
     "window": lambda _, limits: assumed(short(limits.window), limits.window_assumed),
-    "left": _left,
+    "left": lambda snapshot, limits: formats.distance(snapshot.gauge, limits),
     "compact_at": lambda _, limits: assumed(short(limits.compact_at), limits.mark_assumed),
     "steps": _steps,
-    "state": lambda snapshot, _: snapshot.activity.state,
+    "state": _state,
     "title": lambda snapshot, _: _logged(snapshot.session.title),
     "agent": lambda snapshot, _: snapshot.session.agent,
     "model": lambda snapshot, _: _logged(snapshot.model),
@@ -88,4 +106,12 @@ FIELDS: dict[str, Callable[[Snapshot, Limits], str]] = {
         snapshot.billed.own if snapshot.billed.cache_reported else None
     ),
     "cost": lambda snapshot, _: formats.cost(cost_of(snapshot.attempts), snapshot.billed_in_full),
+    "cache": _cache,
+    "cold_cost": lambda snapshot, _: formats.dollars(
+        one.cold_usd if (one := cache_expiry(snapshot)) else None
+    ),
+    "quota_5h": partial(_quota, 5 * 60, False),
+    "resets_5h": partial(_quota, 5 * 60, True),
+    "quota_week": partial(_quota, 7 * 24 * 60, False),
+    "resets_week": partial(_quota, 7 * 24 * 60, True),
 }

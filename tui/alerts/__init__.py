@@ -1,0 +1,1 @@
+"""When to call for the user, and how."""

@@ -1,0 +1,108 @@
+"""The timeline: the window at each request, stacked by what was in it."""
+
+from bisect import bisect_left
+from itertools import accumulate
+
+from meter_core import Attempt
+
+from ..text.formats import short
+from ..text.lines import Line, Piece
+from .bars import layers, merged
+from .scene import Scene
+
+LANDMARKS = {"summary": "▼", "model": "◆", "prune": "▽"}  # An earlier one hides a later in the same cell.
+_LEVELS = " ▁▂▃▄▅▆▇█"
+_SAMPLES = 6  # For each column.
+_AXIS = 6
+
+
+def timeline(scene: Scene, width: int, height: int) -> list[Line]:
+    """The scale's top is the mark, once the session has come anywhere near it."""
+    count, width = len(scene.snapshot.attempts), width - _AXIS
+    if not count or width < 1:
+        return [[] for _ in range(height)]
+    peaks = _peaks(scene, min(width, count * 4))
+    peak, mark = max(1, *map(_tokens, peaks)), scene.limits.compact_at
+    top = max(peak, mark) if mark and 3 * peak >= mark else _round_up(peak)
+    columns = [_column(attempt, top, height, scene.mono) for attempt in peaks]
+    columns += [[(" ", "")] * height] * (width - len(columns))
+    lines = [list(cells) for cells in zip(*columns, strict=True)][::-1]
+    scale = {0: short(top)} | ({height - 1: "0"} if height > 2 else {})
+    if mark and mark <= top:
+        row = min(height - 1, (top - mark) * height // top)
+        lines[row] = [("╌", "faint") if text == " " else (text, style) for text, style in lines[row]]
+        scale[row] = short(mark)
+    for column, kind in _landmarks(scene, len(peaks), height).items():
+        lines[0][column] = (LANDMARKS[kind], kind)
+    if scene.past is not None:
+        for cells in lines:
+            cells[scene.past * len(peaks) // count] = ("┃", "past")
+    return [
+        [(f"{scale.get(row, ''):>{_AXIS - 1}} ", "dim"), *merged(cells)] for row, cells in enumerate(lines)
+    ]
+
+
+def key(scene: Scene, landmarks: bool) -> Line:
+    line: Line = []
+    for style in () if scene.mono else ("prompts", "replies", "results"):
+        line += [("■ ", style), (f"{style}  ", "dim")]
+    shown = {moment.kind for moment in scene.snapshot.moments} if landmarks else set()
+    for kind, sign in LANDMARKS.items():
+        line += [(f"{sign} ", kind), (f"{kind}  ", "dim")] if kind in shown else []
+    return [*line[:-1], (line[-1][0].rstrip(), "dim")] if line else []
+
+
+def _peaks(scene: Scene, columns: int) -> list[Attempt]:
+    attempts, count = scene.snapshot.attempts, len(scene.snapshot.attempts)
+    peaks = []
+    for column in range(columns):
+        first = column * count // columns
+        last = max(first + 1, (column + 1) * count // columns)
+        samples = range(last - 1, first - 1, -((last - first) // _SAMPLES + 1))
+        peaks.append(max([attempts[index] for index in samples], key=_tokens))
+    return peaks
+
+
+def _tokens(attempt: Attempt) -> int:
+    return attempt.prompt if attempt.count and attempt.prompt else attempt.gauge.tokens
+
+
+def _round_up(tokens: int) -> int:
+    unit = 10 ** (len(str(tokens)) - 1)
+    return int(-(-tokens // unit) * unit)
+
+
+def _column(attempt: Attempt, top: int, height: int, mono: bool) -> list[Piece]:
+    """From the bottom. A cell can show two colours, so it takes the layers at its two ends."""
+    stack, level = layers(attempt.gauge), max(1, round(8 * height * _tokens(attempt) / top))
+    if _tokens(attempt) > 2 * (logged := attempt.gauge.sized.total):  # Its count showed what the log did not.
+        stack.insert(2, ("unlogged", _tokens(attempt) - logged))
+    total = max(1, sum([tokens for _, tokens in stack]))
+    ends = list(accumulate(tokens * level / total for _, tokens in stack))
+
+    def layer(eighths: float) -> int:
+        return min(len(stack) - 1, bisect_left(ends, eighths))
+
+    cells: list[Piece] = []
+    for base in range(0, 8 * height, 8):
+        filled = min(8, level - base)
+        if filled <= 0:
+            cells.append((" ", ""))
+            continue
+        low, high = layer(base + 1.5), layer(base + 6.5)
+        if filled < 8 or low == high or mono:
+            cells.append((_LEVELS[filled], stack[layer(base + filled / 2)][0]))
+        else:
+            cells.append((_LEVELS[round(ends[high - 1] - base)], f"{stack[low][0]} on_{stack[high][0]}"))
+    return cells
+
+
+def _landmarks(scene: Scene, columns: int, height: int) -> dict[int, str]:
+    count, marks = len(scene.snapshot.attempts), dict[int, str]()
+    moments = [one for one in scene.snapshot.moments if one.kind in LANDMARKS]
+    for kind in LANDMARKS:
+        cells = {min(one.attempt, count - 1) * columns // count for one in moments if one.kind == kind}
+        # In a row or two, too many would leave nothing of the line itself.
+        if height > 2 or len(cells | marks.keys()) <= max(2, columns // 3):
+            marks = dict.fromkeys(cells, kind) | marks
+    return marks
