@@ -26,7 +26,7 @@ def test_a_write_reaches_the_screen_and_q_quits(log):
         log.write(log.path)
         terminal.shows("2,345 of")
         terminal.resize(40, 12)
-        terminal.shows("2,345 of 1,000,000")
+        terminal.shows("2.3k of 1M")
         terminal.press("q")
         assert terminal.exit_code() == 0
         assert terminal.restored and b"\x1b]52" not in terminal.output

@@ -20,7 +20,7 @@ _HOMES = {"dsh": "DSH_HOME", "claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME
 def timed(command, env=None):
     """Milliseconds, with a new empty home so that nothing can be cached."""
     with tempfile.TemporaryDirectory() as empty:
-        env = os.environ | dict.fromkeys(("HOME", *_HOMES.values()), empty) | (env or {})
+        env = os.environ | dict.fromkeys(("HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", *_HOMES.values()), empty) | (env or {})
         start = time.perf_counter()
         subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, env=env, check=True)
         return (time.perf_counter() - start) * 1000
