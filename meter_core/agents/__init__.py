@@ -7,5 +7,7 @@ FOLDERS = {
     "dsh": "dsh",
     "claude-code": "claude_code",
     "codex": "codex",
+    "pi": "pi",
+    "opencode": "opencode",
 }
 AGENTS = tuple(FOLDERS)

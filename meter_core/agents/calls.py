@@ -9,7 +9,7 @@ from msgspec import Struct
 from ..model.digest import digest
 from ..model.items import Origin, OriginKind
 from ..sources.json import loose
-from ..tokens.estimate import call_tokens
+from ..tokens.estimate import call_tokens, text_tokens, to_json
 from ..tokens.parts import Parts, tool_origin
 
 LONGEST = 200
@@ -42,6 +42,10 @@ class Calls:
         self.cwd: str | None = None
         self._by_id: dict[object, Call] = {}
 
+    def server_of(self, name: str) -> str | None:
+        """The MCP server that a tool is from, for an agent that does not name it `mcp__server__tool`."""
+        return None
+
     def __contains__(self, id: object) -> bool:
         return id in self._by_id
 
@@ -58,6 +62,8 @@ class Calls:
             if kind == "tool" or name.startswith("mcp__")
             else Origin(kind, subject, same)
         )
+        if server := self.server_of(name):
+            origin = Origin("mcp", server, same)
         lines = _lines(fields) if kind == "file" and len(fields) > 1 else ""
         call = self._by_id[id] = Call(
             name, f"{name} {subject}"[: LONGEST - len(lines)].rstrip() + lines, origin
@@ -71,11 +77,20 @@ class Calls:
         call = self.note(id, name, arguments, fields)
         parts.add("call", name, call.label, tokens, arguments, call.origin)
 
+    def add_parsed_call(self, parts: Parts, id: object, name: str, fields: object) -> None:
+        self.add_call(parts, id, name, to_json(fields), fields if isinstance(fields, dict) else {})
+
     def add_result(
         self, parts: Parts, id: object, tokens: int, text: str, visual: int = 0, hidden: bool = False
     ) -> None:
         call = self._by_id.get(id, _UNKNOWN)
         parts.add("result", call.name, call.label, tokens, text, call.origin, visual, hidden)
+
+
+def add_own_command(parts: Parts, command: str, output: str) -> None:
+    """One that the user ran, and the agent is shown."""
+    text, command = f"{command}\n{output}", command[:LONGEST]
+    parts.add("result", "your commands", f"!{command}", text_tokens(text), text, Origin("command", command))
 
 
 def relative(text: str, cwd: str | None) -> str:

@@ -19,7 +19,8 @@ class Listing(Struct, frozen=True):
     id: str
     source: Source
     modified: int  # Epoch milliseconds.
-    size: int
+    size: int  # Or any count that rises as it is written.
+    error: str | None = None  # It stands for a whole store of sessions, which cannot be read.
 
 
 class Segment(Struct, frozen=True):
@@ -67,6 +68,10 @@ class Home(ABC):
 
     def records(self, source: Source) -> Records | None:
         """The records of a session in a store of this agent's own, if it is in one."""
+        return None
+
+    def named(self, path: str) -> Source | None:
+        """The session that a path means, if it is that of such a store."""
         return None
 
     def title(self, source: Source) -> str | None:

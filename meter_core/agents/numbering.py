@@ -2,6 +2,8 @@
 
 from ..model import events as ev
 
+PROMPTLY_MS = 1000
+
 
 class Numbering:
     def __init__(self) -> None:
@@ -18,6 +20,16 @@ class Numbering:
         self.in_turn = True
         self._in_step = self.in_attempt = self.new_turn_due = False
         return [ev.TurnStarted(self._turn)]
+
+    def prompted(self, typed: int | None, last_work: int | None) -> list[ev.Event]:
+        """A prompt that was waiting while the agent worked steers the open turn."""
+        steers = self.in_turn and typed and last_work and typed <= last_work + PROMPTLY_MS
+        return [] if steers else self.start_turn()
+
+    def reopen(self) -> list[ev.Event]:
+        """Takes back the end of a turn, for another attempt at its last step."""
+        self.in_turn = self._in_step = True
+        return [ev.Reopened((self._turn, self._step))]
 
     def end_turn(self, reason: str, ended: int | None = None) -> list[ev.Event]:
         was_open = self.in_turn

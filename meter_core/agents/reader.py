@@ -59,6 +59,11 @@ class Reader(ABC):
         return parts
 
 
+def stated_price(usd: float | None) -> float | None:
+    """A client that has no price for a model logs zero."""
+    return round(usd, 9) if usd and 1e-9 <= usd < 1e9 else None
+
+
 def epoch_ms(stamp: str | None) -> int | None:
     if stamp is None:
         return None

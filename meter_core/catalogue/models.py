@@ -53,6 +53,8 @@ def list_rates(model: str | None, usage: Usage | None, time: int | None) -> tupl
 
 
 def list_price(model: str | None, usage: Usage | None, time: int | None) -> Charge | None:
+    if usage is not None and usage.usd is not None:
+        return Charge(Decimal(), Decimal(str(usage.usd)), Decimal(), whole=True)
     if usage is None or (found := list_rates(model, usage, time)) is None:
         return None
     (rates, listed), for_an_hour = found, usage.cache_write_1h_tokens

@@ -123,6 +123,7 @@ class Attempts:
             prompt=context.prompt if context else None,
             cache_ms=event.cache_ms,
             failure=event.failure,
+            began=event.began,
         )
         self.request, self.last_reply = None, self.rows.count
         self.add(row)
@@ -144,6 +145,7 @@ class Attempts:
             model=event.model or row.model,
             usage=event.usage,
             prompt=event.usage.prompt,
+            cache_ms=event.cache_ms,
         )
 
     def note_answer(self, index: int) -> None:

@@ -51,6 +51,7 @@ class Cache:
     def __init__(self, rules: Rules) -> None:
         self.changes: dict[str, str] = {}  # To the surface, since the last request with usage.
         self.intact = 0  # How much of the prompt stands before the reasoning that was dropped.
+        self.warmed: int | None = None  # When a side call last sent the prompt, to keep it cached.
         self._noise = rules.cache_noise
         self._caching: set[str | None] = set()  # Providers that have been seen to cache.
 
@@ -76,7 +77,8 @@ class Cache:
         # Zeros from a provider that may have no cache prove nothing, and caches trail a little for no reason.
         if previous.provider not in self._caching or tokens < max(self._noise, shared * NOISE_PERCENT // 100):
             return None
-        pause = elapsed(previous.started or previous.ended, row.started) or 0
+        sent = max(filter(None, (previous.started or previous.ended, self.warmed)), default=None)
+        pause = elapsed(sent, row.started) or 0
         if "reasoning" in changes and cached >= self.intact * 0.9 - self._noise:
             return CacheMiss("reasoning", tokens, changes["reasoning"])
         if pause >= (previous.cache_ms or SHORTEST_LIFE_MS):

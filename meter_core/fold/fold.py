@@ -58,6 +58,7 @@ _HANDLERS: dict[type, Callable[[State, Any], object]] = {
     ev.StepStarted: on_requests.step_started,
     ev.StepEnded: on_requests.step_ended,
     ev.Retried: on_requests.retried,
+    ev.Reopened: on_requests.reopened,
     ev.Resumed: on_requests.resumed,
     ev.Responding: on_requests.responding,
     ev.Sampled: on_requests.sampled,
@@ -74,6 +75,7 @@ _HANDLERS: dict[type, Callable[[State, Any], object]] = {
     ev.SummarySettled: on_window.summary_settled,
     ev.Reclassified: on_window.reclassified,
     ev.Shadowed: on_window.shadowed,
+    ev.Pruned: on_window.pruned,
     ev.Lost: on_window.lost,
     ev.Cleared: on_window.cleared,
 }

@@ -61,6 +61,7 @@ class Attempt(Struct, frozen=True, gc=False):
     count: Count | None = None  # If its prompt is a measurement of the window.
     purpose: str | None = None  # Of a side call, which is billed but is not this window's.
     cache_ms: int | None = None  # How long the provider keeps its prompt from `started`, if that is known.
+    began: bool = False  # It is known to have had output.
 
     @property
     def reading(self) -> bool:
@@ -69,7 +70,8 @@ class Attempt(Struct, frozen=True, gc=False):
     @property
     def billed(self) -> bool:
         """Whether this session paid for it. An answer with no usage was paid for too, at a price unknown."""
-        return not self.inherited and (self.usage is not None or self.outcome in ("ok", "max-tokens"))
+        answered = self.usage is not None or self.began or self.outcome in ("ok", "max-tokens")
+        return answered and not self.inherited
 
     @property
     def duration_ms(self) -> int | None:

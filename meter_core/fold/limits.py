@@ -12,7 +12,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..model.events import Limit, LimitsSet, Trigger
+from ..model.events import Limit, LimitsSet, Reserve, Trigger
 from ..model.rules import Rules
 from ..options import OptionNames
 
@@ -30,6 +30,7 @@ class Limits(Struct, frozen=True, repr_omit_defaults=True):
     larger_window: int | None = None  # What the window may be instead, if it is assumed.
     larger_mark: int | None = None
     mark_assumed: bool = False  # It rests on an assumed window.
+    reserve: Reserve | None = None
 
     @property
     def window_assumed(self) -> bool:
@@ -40,7 +41,7 @@ class Limits(Struct, frozen=True, repr_omit_defaults=True):
         """The mark or the window, whichever is reached first."""
         return min(filter(None, (self.compact_at, self.window)), default=None)
 
-    def resolved(self, options: OptionNames, listed: int | None) -> "Limits":
+    def resolved(self, options: OptionNames, listed: int | None, peak_prompt: int) -> "Limits":
         """With the caller's options before the log's word, and the catalogue's after it."""
         limits = self
         if given := options.get("window"):
@@ -52,6 +53,8 @@ class Limits(Struct, frozen=True, repr_omit_defaults=True):
             )
         elif limits.window is None and listed:
             limits = replace(limits, window=listed, window_source="catalogue")
+        if limits.window != self.window:
+            limits = limits._by_reserve(peak_prompt)
         mark = options.get("compact_at")
         share = isinstance(mark, float)
         if isinstance(mark, float):
@@ -64,6 +67,20 @@ class Limits(Struct, frozen=True, repr_omit_defaults=True):
                 mark_assumed=share and limits.window_assumed,
             )
         return limits
+
+    def _by_reserve(self, peak_prompt: int) -> "Limits":
+        """With the default mark of its window, unless the session has shown another."""
+        observed = self.compact_at and self.compact_at_source == "observed"
+        if self.reserve is None or self.window is None or observed:
+            return self
+        mark = self.reserve.mark(self.window)
+        if mark and peak_prompt <= mark + (self.window - mark) // 2:  # One prompt can overshoot the mark.
+            return replace(
+                self, compact_at=mark, compact_at_source="default", mark_assumed=self.window_assumed
+            )
+        return replace(
+            self, compact_at=None, compact_at_source="observed" if mark else None, mark_assumed=False
+        )
 
 
 class LimitsTracker:
@@ -159,14 +176,14 @@ class LimitsTracker:
             self._counts_unsent = self._passed < default - self._unsent + slack
             self._unsent = self._unsent if self._counts_unsent else 0
             default = max(1, default - self._unsent)
-        limits = Limits(chosen.window, "log" if chosen.window else None)
+        assumed = bool(larger or (chosen.window and not self._given.sure and len(self._given.choices) == 1))
+        source: WindowSource | None = "assumed" if assumed else "log" if chosen.window else None
+        limits = Limits(chosen.window, source, reserve=self._given.reserve)
         if larger:
-            limits = Limits(
-                chosen.window, "assumed", larger_window=larger.window, larger_mark=larger.compact_at
-            )
+            limits = replace(limits, larger_window=larger.window, larger_mark=larger.compact_at)
         if default and self._passed < default + slack and (fired is None or fired >= default - slack):
             self.limits = replace(
-                limits, compact_at=default, compact_at_source="default", mark_assumed=bool(larger)
+                limits, compact_at=default, compact_at_source="default", mark_assumed=assumed
             )
         else:
             self.limits = replace(

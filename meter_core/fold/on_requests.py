@@ -19,6 +19,8 @@ def copied(state: State, event: ev.Copied) -> None:
 def side_call(state: State, event: ev.SideCall) -> None:
     attempts = state.attempts
     row = attempts.side_call(event, state.gauge(state.clock.last_seq), state.clock.time)
+    if event.cache_ms:
+        attempts.cache.warmed = row.started
     if event.delegated:
         attempts.bill.delegate(event.key, row)
     elif event.key in state.revisable:
@@ -57,6 +59,11 @@ def retried(state: State, event: ev.Retried) -> None:
     state.projections.retried()
     _cut_off(state)
     state.attempts.open(event.sent or state.clock.time)
+
+
+def reopened(state: State, event: ev.Reopened) -> None:
+    state.attempts.start_turn(event.step[0], state.clock.time)
+    state.attempts.step = event.step
 
 
 def resumed(state: State, _: ev.Resumed) -> None:

@@ -136,6 +136,16 @@ def shadowed(state: State, event: ev.Shadowed) -> None:
     state.summary_is_manual = False
 
 
+def pruned(state: State, event: ev.Pruned) -> None:
+    surface, added = state.window.surface, state.attempts.added
+    if (seq := next((seq for seq in event.seqs if surface.get(seq)), None)) is not None:
+        _compact(state, "prune", "unknown")
+        surface.replace(seq, seq, event.node, "prune", state.clock.now)
+        state.moments.compacted_to(state.window.sizes.total)
+        if added.pop(seq, None):
+            added[event.node.seq] = event.node
+
+
 def cleared(state: State, event: ev.Cleared) -> None:
     _compact(state, "summary", event.trigger)
     state.window.clear(event.keep, state.clock.now)

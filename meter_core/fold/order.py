@@ -13,6 +13,7 @@
 | StepEnded      | its step to be open *                    | ends whichever is                     |
 |                | no open attempt                          | cuts that off                         |
 | Retried        | no open attempt                          | cuts that off                         |
+| Reopened       | its turn to be the last                  | starts that turn                      |
 | Resumed        | the step's last attempt to have failed   | does nothing                          |
 | Settled        | an open attempt                          | opens one                             |
 |                | the step that it names to be open *      | opens that step                       |
@@ -20,6 +21,7 @@
 | BackedOff      | no open attempt                          | settles that as failed                |
 | SummarySettled | a SummaryStarted                         | adds a row only if the call succeeded |
 | Shadowed       | its Message in the very next record      | is forgotten                          |
+| Pruned         | one of its nodes to be in the window     | does nothing                          |
 | Message        | the range that it replaces to be there * | goes where that range would have been |
 |                | the range of a Shadowed just before *    | replaces its own range                |
 

@@ -14,6 +14,7 @@ from ..model.usage import Quota, Totals
 from ..options import OptionNames
 from ..tokens.attachments import priced
 from .anchor import Anchor, BaselineKind, by_own_meter, by_sizes, header_tokens
+from .attempts import Attempts
 from .bill import Billed
 from .gauge import Gauge
 from .history import Attempt, Moment, TurnSpan
@@ -127,11 +128,11 @@ class Snapshot(Struct, frozen=True):
         then, now = gauge.logged_limits, self.gauge.logged_limits
         shown = hindsight and then.larger_window and now.window in (then.window, then.larger_window)
         same_model = gauge.header and self.model == gauge.header.model
-        limits = (now if shown and same_model else then).resolved(self.options, None)
+        limits = (now if shown and same_model else then).resolved(self.options, None, gauge.peak_prompt)
         if limits.window is None and catalogue and gauge.header:
             listed = catalogue_window(gauge.header.model)
             if listed and listed >= gauge.peak_prompt:
-                return gauge.logged_limits.resolved(self.options, listed)
+                return gauge.logged_limits.resolved(self.options, listed, gauge.peak_prompt)
         return limits
 
     def measure(self, header: Mapping[str, Any] | None = None) -> Measure:
@@ -187,17 +188,24 @@ def _activity(state: State) -> Activity:
     attempts, since, backoff = state.attempts, state.clock.last_time, state.backoff_until
     if attempts.summary:
         return Activity("compacting", attempts.summary.started)
-    if attempts.request:
-        return Activity("waiting", attempts.request.started)
+    if (request := attempts.request) is not None:
+        # An agent can run a reply's tools before it logs the reply's usage.
+        tool = _running_tool(attempts) if request.gauge else None
+        return Activity("tool", since, tool) if tool else Activity("waiting", request.started)
     if attempts.turn is None:
         return Activity("idle", since)
     if backoff is not None:
         return Activity("backoff", since, until=backoff)
-    # A call with no result after it is still running.
+    tool = _running_tool(attempts)
+    return Activity("tool", since, tool) if tool else Activity("waiting", since)
+
+
+def _running_tool(attempts: Attempts) -> str | None:
+    """A call with no result after it is still running."""
     running: list[str] = []
     for part in (part for node in attempts.lately_added() for part in node.parts):
         if part.kind == "call":
             running.append(part.label)
         elif part.kind == "result" and part.label in running:
             running.remove(part.label)
-    return Activity("tool", since, running[0]) if running else Activity("waiting", since)
+    return running[0] if running else None

@@ -9,8 +9,9 @@ from .identity import Identity
 from .items import Header, Node
 from .usage import Failure, Outcome, Quota, Usage
 
-Trigger = Literal["pressure", "overflow", "manual"]
+Trigger = Literal["pressure", "overflow", "manual", "unknown"]
 Step = tuple[int, int]  # A turn's number, and the step's within it.
+UNNAMED_MODEL = "not logged"  # For a side call that need not have gone to the session's model.
 
 
 class Identified(Struct):
@@ -36,11 +37,26 @@ class Limit(Struct, frozen=True):
     compact_at: int | None  # Where the agent compacts in that window by default.
 
 
+class Reserve(Struct, frozen=True):
+    """How far below the end of any window the agent compacts by default."""
+
+    tokens: int
+    percent: int = 0  # Or this share, if that is more.
+    least_window: int = 0  # In a smaller one, only the share counts.
+    output: int = 0  # Comes off the window first, where a prompt may not fill it.
+
+    def mark(self, window: int) -> int | None:
+        usable = window - self.output
+        mark = usable - max(self.tokens * (usable >= self.least_window), usable * self.percent // 100)
+        return mark if mark > 0 else None
+
+
 class LimitsSet(Struct, frozen=True):
     """What the log points to, likeliest first. Unless it is `sure` of the first, that is only assumed."""
 
     choices: tuple[Limit, ...]
     sure: bool = True
+    reserve: Reserve | None = None  # Gives the mark in a window that the caller or the catalogue names.
 
 
 class TurnStarted(Struct):
@@ -71,6 +87,12 @@ class Retried(Struct):
     sent: int | None = None
 
 
+class Reopened(Struct):
+    """A failure seemed to end the turn, but the agent goes on with this step of it."""
+
+    step: Step
+
+
 class Responding(Struct):
     """The open attempt's first output: what the window holds now is what was sent."""
 
@@ -97,6 +119,7 @@ class Settled(Struct):
     reading: bool = True  # False if the prompt that is billed is not what the window held.
     cache_ms: int | None = None  # How long the provider keeps this prompt, if that is known.
     stated_miss: str | None = None  # Why the cache missed, in the provider's own word.
+    began: bool = False  # It had some output, so it was paid for, whatever its outcome and usage.
     timed: bool = True  # False if nothing says when it ended.
     from_step_start: bool = False  # The anchor leaves out what was added since the step began.
 
@@ -116,6 +139,7 @@ class SideCall(Struct):
     usage: Usage
     model: str | None = None
     delegated: bool = False  # It is a child's, which has no log of its own.
+    cache_ms: int | None = None  # It sent this window's prompt again, to keep it cached that much longer.
 
 
 class Spawned(Struct):
@@ -193,6 +217,13 @@ class Shadowed(Struct):
     tokens: int
 
 
+class Pruned(Struct):
+    """For a reason that is not logged, a node takes the place of whichever of these is in the window."""
+
+    seqs: Sequence[int]
+    node: Node
+
+
 class Cleared(Struct):
     """A summary, which comes next, takes the place of all nodes but those in `keep`."""
 
@@ -225,6 +256,7 @@ Event = (
     | StepStarted
     | StepEnded
     | Retried
+    | Reopened
     | Responding
     | Sampled
     | Settled
@@ -243,6 +275,7 @@ Event = (
     | SummarySettled
     | Reclassified
     | Shadowed
+    | Pruned
     | Cleared
     | Resumed
     | Lost

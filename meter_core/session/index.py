@@ -65,17 +65,23 @@ class Index:
         given = os.fspath(name)
         if os.path.isdir(given):  # noqa: PTH112 (unlike Path's, it takes any name without raising)
             return self._in_folder(Path(os.path.abspath(given)))  # noqa: PTH100 (links stay as they are)
+        path = os.path.abspath(given)  # noqa: PTH100
+        if stored := next(filter(None, (agent_named(name).home.named(path) for name in self.roots)), None):
+            return stored
         if os.path.lexists(given) or os.sep in given or "/" in given:
-            path = os.path.abspath(given)  # noqa: PTH100
             return next(iter(zipped_logs(path)), Source(path))
         matches = list(self._starting_with(given)) if given else []
         matches = [one for one in matches if one.id == given] or matches
         if len(matches) == 1:
             return matches[0].source
         if not matches:
-            raise LogError(f"no file, and no session with an id that starts with {given!r}")
+            raise LogError(f"no file, and no session with an id that starts with {given!r}{self.trouble()}")
         names = ", ".join(f"{one.id} ({one.agent})" for one in matches[:8])
         raise LogError(f"{given!r} fits {len(matches)} sessions: {names}{', …' if len(matches) > 8 else ''}")
+
+    def trouble(self) -> str:
+        """What to add to a message that no session was found."""
+        return "".join(f"; {one.error}" for one in self.listings(()) if one.error)
 
     def _starting_with(self, prefix: str) -> Iterator[Listing]:
         for one in self.listings():

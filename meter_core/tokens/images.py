@@ -1,5 +1,6 @@
 """What an inline image costs, by its pixels."""
 
+import re
 from base64 import b64decode
 from io import BytesIO
 from math import ceil
@@ -18,6 +19,17 @@ class ImageRule(Struct, frozen=True):
     pixels_per_token: int
     longest_edge: int
     most_tokens: int
+
+
+OPENAI_IMAGES = ImageRule(32 * 32, longest_edge=2048, most_tokens=2500)
+_CLAUDE_IMAGES = ImageRule(750, longest_edge=1568, most_tokens=1600)
+_SHARP_IMAGES = ImageRule(750, longest_edge=2576, most_tokens=4784)  # From Opus 4.7 on.
+_SHARP = re.compile(r"claude-[a-z]+-(4[-.][7-9]|[5-9])")
+
+
+def image_rule(model: str) -> ImageRule:
+    """A model of no known family is taken to count as Claude does."""
+    return OPENAI_IMAGES if "gpt-" in model else _SHARP_IMAGES if _SHARP.search(model) else _CLAUDE_IMAGES
 
 
 def image_tokens(data: object, rule: ImageRule) -> int:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
 from ..model.digest import digest
+from ..model.events import Event, Message
 from ..model.identity import Place
 from ..model.items import LABEL, Header, Node, Origin, Part, PartKind
 from .estimate import OVERHEAD, Block, json_length, quarter, text_tokens, to_json
@@ -45,8 +46,17 @@ class Parts:
         self.tokens += tokens
         self.parts.append(self._part(kind, name, label, tokens, text, origin, visual, hidden))
 
+    def add_output(self, kind: Literal["reply", "reasoning"], text: str) -> None:
+        """Reasoning with no text is there all the same, encrypted. A reply with none is not sent."""
+        if text or kind == "reasoning":
+            self.add(kind, "", text[:LABEL] or "(encrypted)", text_tokens(text), text, hidden=not text)
+
     def node(self) -> Node:
         return Node(self.place.seq, self.tokens, self.tokens, tuple(self.parts))
+
+    def message(self) -> list[Event]:
+        """Adds them to the window, if there are any."""
+        return [Message(self.node())] if self.parts else []
 
     def with_system(self, header: Header, text: str) -> Header:
         """The header with this system prompt."""

@@ -13,6 +13,7 @@ _TRIGGERS = {
     "pressure": "the window reached the compaction mark",
     "overflow": "the provider refused the prompt as too long",
     "manual": "the user asked for it",
+    "unknown": "the log does not say",
 }
 MOST_ADDED = 500
 LONGEST_ERROR = 20_000

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...model.items import LABEL, PartKind
 from ...tokens.estimate import OVERHEAD, block_tokens, text_tokens, to_json
-from ...tokens.images import UNSEEN_IMAGE, ImageRule, image_tokens
+from ...tokens.images import UNSEEN_IMAGE, image_rule, image_tokens
 from ...tokens.parts import SUMMARY, Parts
 from ..calls import Calls
 from ..sections import add_sections
@@ -17,9 +17,6 @@ _CLIENT_TAG = re.compile(r"\s*<((?:local-)?command|system-reminder|task-notifica
 _COMMAND = re.compile(r"<command-(name|args)>([^<]{0,200})")
 _SUMMARY = re.compile(r"<summary>([^<]{1,200})")
 _TAGS = re.compile(r"<([\w-]+-id)>[^<]*</\1>|</?[\w-]+>|\x1b\[[\d;]*m")
-_IMAGES = ImageRule(750, longest_edge=1568, most_tokens=1600)
-_SHARP_IMAGES = ImageRule(750, longest_edge=2576, most_tokens=4784)  # From Opus 4.7 on.
-_SHARP = re.compile(r"claude-[a-z]+-(4[-.][7-9]|[5-9])")
 
 
 def blocks_of(content: Content) -> list[dict[str, Any]]:
@@ -57,19 +54,9 @@ class Messages:
                 text = block["text"]
                 parts.add("reply", "", text[:LABEL], text_tokens(text), text)
             elif kind in ("thinking", "redacted_thinking"):
-                text = block.get("thinking", "")
-                parts.add(
-                    "reasoning", "", text[:LABEL] or "(encrypted)", text_tokens(text), text, hidden=not text
-                )
+                parts.add_output("reasoning", block.get("thinking", ""))
             elif "input" in block and "name" in block:
-                fields = block["input"]
-                self._calls.add_call(
-                    parts,
-                    block.get("id"),
-                    block["name"],
-                    to_json(fields),
-                    fields if isinstance(fields, dict) else {},
-                )
+                self._calls.add_parsed_call(parts, block.get("id"), block["name"], block["input"])
             else:
                 self._add_block(block, parts, "reply", "")
 
@@ -139,8 +126,7 @@ class Messages:
                 continue
             hidden = True
             if kind == "image":
-                rule = _SHARP_IMAGES if _SHARP.search(self.model) else _IMAGES
-                visual += image_tokens((block.get("source") or {}).get("data"), rule)
+                visual += image_tokens((block.get("source") or {}).get("data"), image_rule(self.model))
             elif kind == "document":
                 tokens += UNSEEN_IMAGE
             else:

@@ -4,9 +4,8 @@ import msgspec
 
 from ...model import events as ev
 from ...model.usage import Failure, Outcome, Usage
+from ..caching import FIVE_MINUTES_MS, HOUR_MS, lifetime
 from .records import Message, Record
-
-FIVE_MINUTES_MS, HOUR_MS = 5 * 60_000, 60 * 60_000
 
 
 def settled_by(message: Message, reply: int, key: object) -> ev.Settled:
@@ -29,12 +28,9 @@ def settled_by(message: Message, reply: int, key: object) -> ev.Settled:
 
 
 def cache_life(record: Record, usage: Usage | None, last: int | None) -> int | None:
-    """A request that writes nothing to the cache does not show its lifetime, and keeps the last."""
     if record.prompt_cache_requested in ("5m", "1h"):
         return HOUR_MS if record.prompt_cache_requested == "1h" else FIVE_MINUTES_MS
-    if usage and usage.cache_write_tokens:
-        return HOUR_MS if usage.cache_write_1h_tokens else FIVE_MINUTES_MS
-    return last
+    return lifetime("claude", usage, last)
 
 
 def advice_in(message: Message, key: object) -> list[ev.Event]:

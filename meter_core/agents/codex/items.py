@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ...model.items import LABEL, Header
 from ...tokens.estimate import OVERHEAD, text_tokens, to_json
-from ...tokens.images import ImageRule, image_tokens
+from ...tokens.images import OPENAI_IMAGES, image_tokens
 from ...tokens.parts import SUMMARY, Parts, carried_over
 from ..calls import Calls
 from ..sections import Section, add_sections, memory_file, skills_in
@@ -16,7 +16,6 @@ from .records import Item
 _TAG = re.compile(r"\s*(?:<([a-z][\w -]{0,40})>|# (AGENTS\.md) instructions)")
 _AGENTS_FOLDER = re.compile(r"\s*# AGENTS\.md instructions for (.{1,500})")
 _REQUEST = "## My request for Codex:"
-_IMAGES = ImageRule(32 * 32, longest_edge=2048, most_tokens=2500)
 
 
 def is_output(item: Item) -> bool:
@@ -132,7 +131,7 @@ def _image_tokens(content: object) -> int:
     if not isinstance(content, list):
         return 0
     return sum(
-        image_tokens(one["image_url"], _IMAGES)
+        image_tokens(one["image_url"], OPENAI_IMAGES)
         for one in content
         if isinstance(one, dict) and "image_url" in one
     )

@@ -7,7 +7,6 @@ from ...model.events import Limit, LimitsSet
 
 KEEPS_REASONING = (5, 6)  # Earlier models drop the last turn's reasoning at a new prompt.
 DIVIDES_PROMPTS = ((0, 77), (0, 79))  # These clients could log a prompt over the number of parallel calls.
-WRITTEN_CACHE_MS = 30 * 60_000  # Models that bill for writing to the cache keep it this long.
 
 
 def _version(text: str) -> tuple[int, ...]:

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from ...model import events as ev
 from ...model.usage import Failure
+from ..caching import WRITTEN_CACHE_MS
 from ..numbering import Numbering
 from . import records as r
-from .models import WRITTEN_CACHE_MS
 
 Events = list[ev.Event]
 

@@ -25,7 +25,7 @@ _RULES = Rules(
 
 def _opens_with(record: Mapping[str, Any]) -> bool:
     if record["type"] == "session":
-        return "version" in record and "id" in record
+        return "version" in record and "id" in record and "timestamp" not in record  # Pi's header has one.
     return "/" in record["type"] and "seq" in record and "data" in record  # The log has lost its start.
 
 

@@ -34,6 +34,7 @@ def locate(given: Namespace) -> Source:
         return listing.source
     raise LogError(
         f"no session for {folder(str(cwd))} in {homes(index)}; `ctxtop sessions` lists those of other folders"
+        + index.trouble()
     )
 
 
