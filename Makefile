@@ -2,10 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 SHARED ?= ../shared
 LOGS ?= $(SHARED)/logs
+MORE_LOGS ?= $(SHARED)/more-agents
 SECONDS ?= 600
 # Tests get empty agent homes, so that they cannot see this machine's sessions.
 SCRATCH := $(CURDIR)/build/home
 ALONE := mkdir -p "$(SCRATCH)" && HOME="$(SCRATCH)" DSH_HOME= CLAUDE_CONFIG_DIR= CODEX_HOME= \
+	PI_CODING_AGENT_DIR= PI_CODING_AGENT_SESSION_DIR= OPENCODE_DB= \
 	XDG_CACHE_HOME= XDG_CONFIG_HOME= XDG_DATA_HOME=
 
 .PHONY: demo test lint test-real test-install conform field accuracy bench soak fuzz snapshots screenshots
@@ -28,8 +30,9 @@ test-install: .venv/.dev
 	$(BIN)/python -m tests.tools.install
 
 conform: .venv/.dev
-	$(ALONE) $(BIN)/python -m tests.tools.conform $(LOGS)
-	$(ALONE) LOGS=$(LOGS) $(BIN)/pytest -q tests/real/test_recordings.py
+	$(ALONE) $(BIN)/python -m tests.tools.conform $(LOGS) $(MORE_LOGS)
+	$(ALONE) LOGS=$(LOGS) MORE_LOGS=$(MORE_LOGS) $(BIN)/pytest -q tests/real/test_recordings.py \
+		tests/real/test_pi_and_opencode.py
 
 field: .venv/.dev
 	$(ALONE) $(BIN)/python $(SHARED)/tools/cases.py --command $(BIN)/ctxtop
@@ -46,7 +49,8 @@ soak: .venv/.dev
 	@$(ALONE) $(BIN)/python -m tests.tools.benchmarks soak large
 
 fuzz: .venv/.dev .venv/.fuzz
-	for target in framing dsh claude-code codex; do $(ALONE) $(BIN)/python -m tests.tools.fuzz $$target $(SECONDS) || exit; done
+	for target in framing dsh claude-code codex pi opencode database; do \
+		$(ALONE) $(BIN)/python -m tests.tools.fuzz $$target $(SECONDS) || exit; done
 
 snapshots: .venv/.dev
 	$(ALONE) $(BIN)/pytest -q tests/tui/test_snapshots.py --snapshot-update

@@ -14,6 +14,8 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(home))
     for name, folder in (("DSH_HOME", ".dsh"), ("CLAUDE_CONFIG_DIR", ".claude"), ("CODEX_HOME", ".codex")):
         monkeypatch.setenv(name, str(home / folder))
+    for name in ("PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "OPENCODE_DB", "XDG_DATA_HOME"):
+        monkeypatch.delenv(name, raising=False)
     for name in ("NO_COLOR", "TEXTUAL_THEME", "COLUMNS", "LINES"):
         monkeypatch.delenv(name, raising=False)
     return home

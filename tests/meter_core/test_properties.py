@@ -127,7 +127,11 @@ def test_every_parts_text_can_be_fetched(tmp_path_factory, seed, name):
         part for group in Contents().show(snapshot.nodes, snapshot.gauge).groups for part in group.parts
     ):
         fetched = read_text(part)
-        if part.kind in ("user", "reply", "reasoning") and part.label not in ("text", "reasoning"):
+        if part.kind in ("user", "reply", "reasoning") and part.label not in (
+            "text",
+            "reasoning",
+            "(encrypted)",
+        ):
             assert fetched.startswith(part.label)
 
 

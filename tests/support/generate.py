@@ -2,7 +2,7 @@
 
 from random import Random
 
-from . import claude_code, codex, dsh
+from . import claude_code, codex, dsh, opencode, pi
 
 TEXTS = [
     "",
@@ -127,6 +127,77 @@ def codex_session(seed, steps=10):
     return log
 
 
+def pi_session(seed, steps=10):
+    random, log, ends = Random(seed), pi.PiLog(), []
+    if random.random() < 0.8:  # Old versions log no prompt.
+        memory = f'<project_instructions path="/srv/shop/AGENTS.md">\n{random.choice(TEXTS)}'
+        log.system([dsh.tool("read"), dsh.tool("bash")], preamble="be brief", project_context=memory)
+    log.user("start")
+    for _ in range(steps):
+        counts = pi.usage(1 + random.randrange(50), random.randrange(90), random.randrange(9000), 300)
+        if random.random() < 0.25:
+            log.edit(log.fail("500 oops", random.choice([None, counts])))
+        if random.random() < 0.55:
+            result = log.step(counts, random.choice(TEXTS), path="a.py")
+            if random.random() < 0.2:
+                log.edit(result, random.choice([None, "shorter"]))
+            continue
+        thought = {"type": "thinking", "thinking": random.choice(TEXTS)}
+        ends.append(log.reply(counts, thought, pi.text(random.choice(TEXTS))))
+        if random.random() < 0.25:
+            log.compact("summary " + random.choice(TEXTS), ends[-1], counts)
+        elif random.random() < 0.3:
+            log.last = random.choice(ends)
+            if random.random() < 0.5:
+                log.add("branch_summary", summary=random.choice(TEXTS), usage=counts)
+        elif random.random() < 0.3:
+            log.add("usage", kind="cache_warm", model=log.model, usage=counts)
+        elif random.random() < 0.3:
+            log.system([dsh.tool("grep")], ["bash"], rules=random.choice(TEXTS))
+        log.user(random.choice(TEXTS))
+    return log
+
+
+def opencode_session(seed, version, steps=10):
+    random, log = Random(seed), (opencode.OpenCode1 if version == 1 else opencode.OpenCode2)()
+    if version == 2 and random.random() < 0.5:
+        log.remember(AGENTS="remember " + random.choice(TEXTS))
+    prompts, calls = [log.user("start")], []
+    for _ in range(steps):
+        counts = opencode.usage(
+            1 + random.randrange(50), random.randrange(90), random.randrange(9000), 300, 5
+        )
+        if random.random() < 0.1:
+            log.refuse(400)
+            prompts.append(log.user("again"))
+        log.request()
+        log.block("reasoning", random.choice(TEXTS))
+        if random.random() < 0.15:
+            log.cut()
+        if random.random() < 0.55:
+            for _ in range(random.randint(1, 2)):
+                calls.append(log.call("read", filePath="a.py"))
+                log.result(random.choice(TEXTS))
+            log.finish(counts)
+            continue
+        log.block("text", random.choice(TEXTS))
+        log.finish(counts)
+        log.idle()
+        if random.random() < 0.25:
+            log.compact("summary", counts, random.choice([None, prompts[-1]]))
+        elif random.random() < 0.25:
+            log.rewind(prompts.pop())
+            calls = []
+        elif version == 1 and calls and random.random() < 0.5:
+            log.prune(calls.pop(0))
+        elif version == 2 and random.random() < 0.5:
+            log.bill(counts, 0.01)
+        prompts.append(log.user("go " + random.choice(TEXTS)))
+    return log
+
+
 def any_session(seed):
-    kind = seed % 7
+    kind = seed % 10
+    if kind > 6:
+        return pi_session(seed) if kind == 7 else opencode_session(seed, kind - 7)
     return dsh_session(seed, kind) if kind < 5 else claude_session(seed) if kind == 5 else codex_session(seed)

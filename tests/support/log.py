@@ -1,4 +1,4 @@
-"""What the builders of the three agents' logs share."""
+"""What the builders of the agents' logs share."""
 
 import json
 import re

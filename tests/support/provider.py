@@ -2,9 +2,9 @@
 
 import json
 
-from . import claude_code, codex, dsh
+from . import claude_code, codex, dsh, opencode, pi
 
-AGENTS = ("dsh", "claude-code", "old-claude-code", "codex")
+AGENTS = ("dsh", "claude-code", "old-claude-code", "codex", "pi", *opencode.VERSIONS)
 
 
 class Script:
@@ -28,6 +28,11 @@ class Script:
             self.log = codex.CodexLog()
             self.log.item({"type": "additional_tools", "tools": schemas})
             self.model = model or "gpt-6.3-astra"
+        elif agent == "pi":
+            self.log = pi.PiLog(model=model or "claude-opus-5-6")
+            self.log.system(schemas, preamble="s" * 400)
+        elif agent in opencode.VERSIONS:
+            self.log = opencode.VERSIONS[agent](model=model or "claude-opus-5-6")
         else:
             self.log = claude_code.ClaudeLog(current=agent == "claude-code", model=model or "claude-opus-5-6")
             self.log.tools = schemas
@@ -52,7 +57,8 @@ class Script:
         self.held.append(output)
         if self.agent == "codex":
             return codex.usage(prompt, output, cached)
-        return (dsh if self.agent == "dsh" else claude_code).usage(prompt - cached, output, cached)
+        shapes = {"dsh": dsh, "pi": pi} | dict.fromkeys(opencode.VERSIONS, opencode)
+        return shapes.get(self.agent, claude_code).usage(prompt - cached, output, cached)
 
     def call(self, result, name="read", **arguments):
         """One step, whose reply calls a tool. Returns the result's true size."""
@@ -69,6 +75,8 @@ class Script:
             )
             log.bill(counts)
             log.item({"type": "function_call_output", "call_id": id, "output": result})
+        elif self.agent in ("pi", *opencode.VERSIONS):
+            log.step(counts, result, name, **arguments)
         else:
             log.answer(counts, claude_code.use(id, name, **arguments), "tool_use")
             log.result(id, result)
@@ -82,8 +90,8 @@ class Script:
             self.log.reply([{"type": "text", "text": text}], counts)
             self.log.end_step()
             self.log.end_turn()
-        elif self.agent == "codex":
-            self.log.answer(counts, text)
+        elif self.agent == "pi":
+            self.log.reply(counts, pi.text(text))
         else:
             self.log.answer(counts, text)
 
@@ -97,6 +105,8 @@ class Script:
             log.event("task_started", model_context_window=258_400)
             log.add("compacted", {"message": text, "replacement_history": [codex.message("user", text)]})
             log.event("task_complete")
+        elif self.agent in opencode.VERSIONS:
+            log.compact(text, opencode.usage(self.overhead + sum(self.held), self.count(text)))
         else:
             log.compact(summary=text)
         self.held, self.cached = [self.count(text)], self.overhead

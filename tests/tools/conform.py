@@ -5,7 +5,7 @@
 dsh cases: `ctxtop trace` must equal dsh's own meter at every event. Both sides may leave out
 events that change nothing, so each is read as a step function of seq. `ctxtop report --json`
 must give the same final nodes, and the billed totals.
-Claude Code and Codex cases: the report must match the model server's ledger.
+Other agents' cases: the report must match the model server's ledger.
 """
 
 import argparse
@@ -24,12 +24,16 @@ from typing import Any
 from tests.support.terminal import CTXTOP
 
 Json = dict[str, Any]
+HOMES = ("HOME", "DSH_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "XDG_DATA_HOME")
 BUCKETS = ("uncachedInputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 
 
-def run(command: list[str], *arguments: object) -> str:
+def run(command: list[str], *arguments: object, opencode: Path | None = None) -> str:
+    """`opencode` is a folder to copy to OpenCode's home."""
     with tempfile.TemporaryDirectory() as empty:
-        env = os.environ | dict.fromkeys(("HOME", "DSH_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"), empty)
+        env = os.environ | dict.fromkeys(HOMES, empty) | {"OPENCODE_DB": ""}
+        if opencode:
+            shutil.copytree(opencode, Path(empty) / "opencode", copy_function=shutil.copyfile)
         done = subprocess.run(
             [*command, *map(str, arguments)], capture_output=True, encoding="utf-8", env=env
         )
@@ -106,7 +110,10 @@ def check_dsh(command: list[str], readings: Path) -> None:
 
 def check_ledger(command: list[str], path: Path) -> None:
     ledger = json.loads(path.read_text())
-    report = json.loads(run(command, "report", path.parent / ledger["mainLog"], "--json"))
+    if ledger["agent"].startswith("opencode"):
+        report = json.loads(run(command, "report", ledger["mainThread"], "--json", opencode=path.parent))
+    else:
+        report = json.loads(run(command, "report", path.parent / ledger["mainLog"], "--json"))
     forked = re.search(r"\bfork\b", ledger["scenario"])
     paid = (
         ledger["totalsByThreadAndRole"][ledger["mainThread"]].values() if forked else [ledger["totalsInLog"]]

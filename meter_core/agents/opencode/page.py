@@ -59,6 +59,4 @@ def page_after(key: Key, tables: Tables) -> Page:
         if not messages[-1].ended:
             break
     more = len(messages) == PAGE and messages[-1].ended
-    # A summary call is in the sums a moment before it is in its row.
-    summarising = messages and not messages[-1].ended and r.Compacting in map(type, messages[-1].records)
-    return Page(messages, more, tables.reverted(), [] if summarising else tables.closing_notes())
+    return Page(messages, more, tables.reverted(), tables.closing_notes())

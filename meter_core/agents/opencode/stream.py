@@ -116,6 +116,8 @@ class Stream(Records):
             items, more = list(self._messages(page)), page.more
             if self._reverted and (items or page.reverted != self._reverted):
                 raise RewrittenError
+            if items:
+                self._noted.pop(r.Sums, None)  # The same sums can now leave less unexplained.
             yield from items
         if not page.messages or page.messages[-1].ended:
             yield from self._until(maxsize)

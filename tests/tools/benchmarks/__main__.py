@@ -4,7 +4,7 @@ import os
 import sys
 import tempfile
 
-from . import commands, inputs, memory, screen
+from . import commands, database, inputs, memory, screen
 
 LOGS = [name for name in inputs.MAKERS if "sessions" not in name]
 SIZES = ["small", "long", "ten times"]
@@ -12,6 +12,7 @@ TABLES = {
     "open": lambda: commands.opening(LOGS),
     "launch": lambda: screen.launching([*SIZES, "Claude Code"]),
     "write": lambda: screen.writing([*SIZES, "Claude Code", "Codex"]),
+    "database": database.writing,
     "pause": lambda: screen.after_a_pause("long"),
     "flood": lambda: screen.flooding("long", int(os.environ.get("FLOOD_SECONDS", "60"))),
     "keys": lambda: screen.keys(SIZES),

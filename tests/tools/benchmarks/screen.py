@@ -103,7 +103,7 @@ def idle_cpu(terminal, seconds=10):
     return f"{(used() - before) / seconds / 1e7:.2f}%"
 
 
-def _latencies(terminal, writer, count, pause=0.0):
+def latencies(terminal, writer, count, pause=0.0):
     random, times = Random(1), []
     for _ in range(count):
         terminal.drain(pause + random.uniform(0.02, 0.06))
@@ -140,14 +140,14 @@ def writing(names):
             cells = []
             for number in range(1, len(TABS) + 1):
                 terminal.press(str(number))
-                cells.append(_latencies(terminal, writer, 100))
+                cells.append(latencies(terminal, writer, 100))
             yield name + " at 200×50" * (size != (80, 24)), *cells
 
 
 def after_a_pause(name):
     yield "After 1.2 s with no write", "median / p99 in ms"
     with watching(name) as (terminal, writer):
-        yield name, _latencies(terminal, writer, 30, pause=1.2)
+        yield name, latencies(terminal, writer, 30, pause=1.2)
 
 
 def keys(names):

@@ -10,7 +10,7 @@ from pathlib import Path
 import orjson
 
 from meter_core import Contents, LogError, Meter, Relatives, Session, Source, Till, Totals, open_log
-from tests.support.generate import claude_session, codex_session, dsh_session
+from tests.support.generate import claude_session, codex_session, dsh_session, opencode_session, pi_session
 from tests.support.log import frame, outcome
 from tui.cli.output import report_json, report_text
 from tui.text.lines import plain
@@ -83,6 +83,8 @@ def seeds(name):
         "dsh": lambda seed: dsh_session(seed, seed % 5, steps=3),
         "claude-code": lambda seed: claude_session(seed, steps=4),
         "codex": lambda seed: codex_session(seed, steps=4),
+        "pi": lambda seed: pi_session(seed, steps=4),
+        "opencode": lambda seed: opencode_session(seed, 1 + seed % 2, steps=4),
     }
     for seed in range(20):
         if name == "framing":
