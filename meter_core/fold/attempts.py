@@ -125,6 +125,7 @@ class Attempts:
             prompt=context.prompt if context else None,
             cache_ms=event.cache_ms,
             failure=event.failure,
+            began=event.began,
         )
         row = self._priced(row)
         self.request, self.last_reply = None, self.rows.count
@@ -147,6 +148,7 @@ class Attempts:
             model=event.model or row.model,
             usage=event.usage,
             prompt=event.usage.prompt,
+            cache_ms=event.cache_ms,
         )
         return self._priced(row)
 

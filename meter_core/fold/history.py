@@ -63,6 +63,7 @@ class Attempt(Struct, frozen=True, gc=False):
     purpose: str | None = None  # Of a side call, which is billed but is not this window's.
     cache_ms: int | None = None  # How long the provider keeps its prompt from `started`, if that is known.
     prices: Prices | None = None  # The user's own for its model.
+    began: bool = False  # It is known to have had output.
 
     @property
     def reading(self) -> bool:
@@ -71,7 +72,8 @@ class Attempt(Struct, frozen=True, gc=False):
     @property
     def billed(self) -> bool:
         """Whether this session paid for it. An answer with no usage was paid for too, at a price unknown."""
-        return not self.inherited and (self.usage is not None or self.outcome in ("ok", "max-tokens"))
+        answered = self.usage is not None or self.began or self.outcome in ("ok", "max-tokens")
+        return answered and not self.inherited
 
     @property
     def duration_ms(self) -> int | None:

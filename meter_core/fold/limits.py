@@ -12,7 +12,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..model.events import Limit, LimitsSet, Trigger
+from ..model.events import Limit, LimitsSet, Reserve, Trigger
 from ..model.rules import Rules
 from ..model.settings import Model, model_named
 from ..options import OptionNames
@@ -31,6 +31,7 @@ class Limits(Struct, frozen=True, repr_omit_defaults=True):
     larger_window: int | None = None  # What the window may be instead, if it is assumed.
     larger_mark: int | None = None
     mark_assumed: bool = False  # It rests on an assumed window.
+    reserve: Reserve | None = None
 
     @property
     def window_assumed(self) -> bool:
@@ -41,15 +42,15 @@ class Limits(Struct, frozen=True, repr_omit_defaults=True):
         """The mark or the window, whichever is reached first."""
         return min(filter(None, (self.compact_at, self.window)), default=None)
 
-    def resolved(self, options: OptionNames, listed: int | None) -> "Limits":
+    def resolved(self, options: OptionNames, listed: int | None, peak_prompt: int) -> "Limits":
         """With the caller's options before the log's word, and the catalogue's after it."""
         limits = self
         if self.window is None and listed:
-            limits = replace(limits, window=listed, window_source="catalogue")
-        return limits.overruled(options.get("window"), options.get("compact_at"), "option")
+            limits = replace(limits, window=listed, window_source="catalogue")._by_reserve(peak_prompt)
+        return limits.overruled(options.get("window"), options.get("compact_at"), "option", peak_prompt)
 
     def overruled(
-        self, window: int | None, mark: float | None, by: Literal["option", "settings"]
+        self, window: int | None, mark: float | None, by: Literal["option", "settings"], peak_prompt: int
     ) -> "Limits":
         """A mark that is a float is a share of the window."""
         limits = self
@@ -60,12 +61,27 @@ class Limits(Struct, frozen=True, repr_omit_defaults=True):
             limits = replace(
                 limits, mark_assumed=self.mark_assumed and window not in (self.window, self.larger_window)
             )
+            limits = limits._by_reserve(peak_prompt) if window != self.window else limits
         share = isinstance(mark, float)
         if mark and (tokens := round(mark * (limits.window or 0) if share else mark)):
             return replace(
                 limits, compact_at=tokens, compact_at_source=by, mark_assumed=share and limits.window_assumed
             )
         return limits
+
+    def _by_reserve(self, peak_prompt: int) -> "Limits":
+        """With the default mark of its window, unless the session has shown another."""
+        observed = self.compact_at and self.compact_at_source == "observed"
+        if self.reserve is None or self.window is None or observed:
+            return self
+        mark = self.reserve.mark(self.window)
+        if mark and peak_prompt <= mark + (self.window - mark) // 2:  # One prompt can overshoot the mark.
+            return replace(
+                self, compact_at=mark, compact_at_source="default", mark_assumed=self.window_assumed
+            )
+        return replace(
+            self, compact_at=None, compact_at_source="observed" if mark else None, mark_assumed=False
+        )
 
 
 class LimitsTracker:
@@ -164,17 +180,19 @@ class LimitsTracker:
             self._counts_unsent = self._passed < default - self._unsent + slack
             self._unsent = self._unsent if self._counts_unsent else 0
             default = max(1, default - self._unsent)
-        limits = Limits(chosen.window, "log" if chosen.window else None)
+        assumed = bool(larger or (chosen.window and not self._given.sure and len(self._given.choices) == 1))
+        source: WindowSource | None = "assumed" if assumed else "log" if chosen.window else None
+        limits = Limits(chosen.window, source, reserve=self._given.reserve)
         if larger:
-            limits = Limits(
-                chosen.window, "assumed", larger_window=larger.window, larger_mark=larger.compact_at
-            )
+            limits = replace(limits, larger_window=larger.window, larger_mark=larger.compact_at)
         if default and self._passed < default + slack and (fired is None or fired >= default - slack):
             self._logged = replace(
-                limits, compact_at=default, compact_at_source="default", mark_assumed=bool(larger)
+                limits, compact_at=default, compact_at_source="default", mark_assumed=assumed
             )
         else:
             self._logged = replace(
                 limits, compact_at=fired, compact_at_source="observed" if default or fired else None
             )
-        self.limits = self._logged.overruled(self._model.window, self._model.compact_at, "settings")
+        self.limits = self._logged.overruled(
+            self._model.window, self._model.compact_at, "settings", self.peak_prompt
+        )

@@ -25,6 +25,7 @@ _TRIGGERS = {
     "pressure": "the window reached the compaction mark",
     "overflow": "the provider refused the prompt as too long",
     "manual": "the user asked for it",
+    "unknown": "the log does not say",
 }
 LONGEST_ERROR = 20_000
 _DATE = "%Y-%m-%d %H:%M:%S"

@@ -44,6 +44,7 @@ def locate(given: Namespace, name: str | None, parents: bool = True) -> Source:
         return listing.source
     raise LogError(
         f"no session for {folder(str(cwd))} in {homes(index)}; `ctxtop sessions` lists those of other folders"
+        + index.trouble()
     )
 
 
