@@ -114,7 +114,7 @@ def relative(text: str, cwd: str | None) -> str:
 
 def _subject(fields: Mapping[str, Any], arguments: str) -> tuple[OriginKind, str]:
     for key, kind in _SUBJECTS.items():
-        if subject := fields.get(key):
+        if key in fields and (subject := fields[key]):
             words = " ".join(map(str, subject)) if isinstance(subject, list) else str(subject)
             return kind, words[: 2 * LONGEST]
     if fields or arguments == "{}":

@@ -179,6 +179,14 @@ def _revised(state: State, event: ev.Settled, index: int, surface_tokens: int) -
     context = event.context or usage
     prompt = context.prompt if context else None
     ended, first = state.clock.time if latest else old.ended, old.first_token or event.first_token
+    if (
+        usage == old.usage
+        and prompt == old.prompt
+        and event.outcome == old.outcome
+        and not state.rules.own_meter
+    ):
+        attempts.rows[index] = replace(old, ended=ended, first_token=first)  # Only more of the same reply.
+        return
     attempts.revise(
         index,
         replace(old, outcome=event.outcome, usage=usage, prompt=prompt, ended=ended, first_token=first),

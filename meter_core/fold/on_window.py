@@ -38,8 +38,9 @@ def message(state: State, event: ev.Message) -> None:
         surface.append(node, state.clock.now)
         state.projections.since_sample += node.heuristic_tokens
         added[node.seq] = node
-        if not state.summary_is_due and (asked := [part for part in node.parts if part.kind == "user"]):
-            state.attempts.note_prompt(asked[-1])
+        for part in node.parts:
+            if part.kind == "user" and not state.summary_is_due:
+                state.attempts.note_prompt(part)
         if state.summary_is_due:
             state.summary_is_due = False
             state.moments.compacted_to(state.window.sizes.total)

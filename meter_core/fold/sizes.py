@@ -54,47 +54,51 @@ class Sizes:
         self._unsent: dict[Size, None] = {}
         self._uncounted: dict[Size, None] = {}  # Sent, but in no count yet.
         self._reasoning: dict[Size, None] = {}
-        self._reply: list[Size] = []
+        self._reply: dict[Size, int] = {}  # With the estimate of each.
         self._output: Usage | None = None
         self._unlogged_before: int | None = None
         self._cut = True  # Something was removed since the last count, or there has been none.
         self._recount = False  # The model changed since then.
 
     def of(self, node: Node, now: int) -> tuple[Size, ...]:
-        parts, tokens = node.parts, self.ratios.tokens
-        if not self._by_fixed_estimate:
-            return tuple([Size(part, tokens(part), "estimated", now) for part in parts])
-        sizes = [Size(part, part.tokens, "estimated", now) for part in parts]
-        for size, attachment in zip(reversed(sizes), reversed(node.attachments), strict=False):
-            size.tokens = max(0, size.tokens + attachment.surcharge)
+        fixed, sizes = self._by_fixed_estimate, []
+        for part in node.parts:
+            sizes.append(Size(part, part.tokens if fixed else self.ratios.tokens(part), "estimated", now))
+        if fixed and node.attachments:
+            for size, attachment in zip(reversed(sizes), reversed(node.attachments), strict=False):
+                size.tokens = max(0, size.tokens + attachment.surcharge)
         return tuple(sizes)
 
     def add(self, sizes: Iterable[Size], now: int, new: bool = True) -> None:
         """Parts that come back after a rewind are not `new`, and keep what was measured of them."""
+        replied = False
         for size in sizes:
             self._live[size] = None
-            self.total += size.tokens
             kind = size.part.kind
+            self.total += size.tokens
             self.of_kind[kind] += size.tokens
             if new or size.basis == "estimated":
                 self._unsent[size] = None
-            if kind in OUTPUT:
-                if kind == "reasoning":
-                    self._reasoning[size] = None
-                if new:
-                    self._reply.append(size)
-                    self._share_output(now)
+            if kind == "reasoning":
+                self._reasoning[size] = None
+            if new and kind in OUTPUT:
+                self._reply[size] = self.ratios.tokens(size.part) if self._by_fixed_estimate else size.tokens
+                replied = True
+        if replied and self._output is not None:
+            self._share_output(self._output, now)
 
-    def remove(self, sizes: Iterable[Size], exactly: bool) -> None:
+    def remove(self, sizes: list[Size], exactly: bool) -> None:
         """`exactly` says that their sizes are counts of their own, so the next growth still measures."""
         self._close_reply()
         for size in sizes:
             del self._live[size]
-            for group in (self._unsent, self._uncounted, self._reasoning):
-                group.pop(size, None)
             self.total -= size.tokens
             self.of_kind[size.part.kind] -= size.tokens
-            self._cut |= not exactly
+        gone = set(sizes)
+        for group in (self._unsent, self._uncounted, self._reasoning):
+            for size in gone.intersection(group) if len(group) < len(gone) else gone:
+                group.pop(size, None)
+        self._cut |= bool(sizes) and not exactly
 
     def set_unexplained(self, tokens: int) -> None:
         self.total += tokens - self.unexplained
@@ -119,25 +123,30 @@ class Sizes:
     def count_output(self, usage: Usage, now: int) -> None:
         if usage != self._output:
             self._output = usage
-            self._share_output(now)
+            self._share_output(usage, now)
 
     def count_prompt(self, prompt: int, sent_after: int, now: int) -> None:
         """The provider's count of the last request that was sent."""
-        new, self._unlogged_before = list(self._uncounted), self.unlogged
-        expected = [self._estimate(size) for size in new]
-        if new and min([size.part.place.seq for size in new]) <= self.settled_until:
-            self.revisions += 1
-        growth = prompt - self.total + sum([size.tokens for size in (*new, *self._unsent)])
-        if growth < sum(expected) // 2 and self._reasoning:
-            growth += self._drop_reasoning(sum(expected) - growth, now)
-        if self._explains(new, sum(expected), growth):
-            self._share(new, expected, growth, now, measured=not self._cut)
+        new: dict[Size, int] = {}
+        self._unlogged_before = self.unlogged
+        growth, expected = prompt - self.total, 0
+        for size in self._uncounted:
+            part = size.part
+            new[size] = estimate = size.tokens if part.visual == part.tokens else self.ratios.tokens(part)
+            growth, expected = growth + size.tokens, expected + estimate
+            self.revisions += part.place.seq <= self.settled_until
+        for size in self._unsent:
+            growth += size.tokens
+        if growth < expected // 2 and self._reasoning:
+            growth += self._drop_reasoning(expected - growth, now)
+        if self._explains(new, expected, growth):
+            self._share(new, growth, now, not self._cut)
             if not self._cut or self.settled_until < 0:
                 self.ratios.learn([size.part for size in new], growth)
         else:
-            for size, tokens in zip(new, expected, strict=True):
+            for size, tokens in new.items():
                 self._resize(size, tokens, "estimated", now)
-            self._absorb(growth - sum(expected), now)
+            self._absorb(growth - expected, now)
         self._uncounted, self.settled_until = {}, sent_after
         self._cut = self._recount = False
 
@@ -151,54 +160,50 @@ class Sizes:
         self.unlogged = self._unlogged_before
         self.revisions += 1
 
-    def _estimate(self, size: Size) -> int:
-        part = size.part
-        return size.tokens if part.visual == part.tokens else self.ratios.tokens(part)
-
-    def _explains(self, new: list[Size], expected: int, growth: int) -> bool:
+    def _explains(self, new: dict[Size, int], expected: int, growth: int) -> bool:
         """Whether the growth can be that of these parts alone."""
         if not new or growth < 0 or self._recount or (self.unlogged is None and not self._header_logged):
             return False
-        if growth > expected and any(size.part.hidden for size in new):
-            return True
+        least, most = expected // 8 - 50, 4 * expected + LEEWAY  # No text has more tokens than bytes.
         if self._cut and self.settled_until >= 0:  # Any error in the size of what went is in the growth too.
-            return expected // 2 <= growth <= expected * 3 // 2 + 50
-        # No text has more tokens than bytes.
-        return expected // 8 - 50 <= growth <= 4 * expected + LEEWAY
+            least, most = expected // 2, expected * 3 // 2 + 50
+        return least <= growth and (growth <= most or any(size.part.hidden for size in new))
 
-    def _share(self, sizes: list[Size], weights: list[int], total: int, now: int, measured: bool) -> None:
-        if len(sizes) == 1:
-            self._resize(sizes[0], total, "measured" if measured else "shared", now)
+    def _share(self, weights: dict[Size, int], total: int, now: int, measured: bool) -> None:
+        if len(weights) == 1:
+            for size in weights:
+                self._resize(size, total, "measured" if measured else "shared", now)
             return
         # What hides its size, and has no pixels to go by, gets all that the others do not need.
-        hidden = [at for at, size in enumerate(sizes) if size.part.hidden and not size.part.visual]
-        if hidden and (spare := total - sum(weights)) > 0:
-            for at, more in zip(hidden, apportion(spare, [weights[at] for at in hidden]), strict=True):
-                weights[at] += more
-        for size, tokens in zip(sizes, apportion(total, weights), strict=True):
+        hidden = [size for size in weights if size.part.hidden and not size.part.visual]
+        if hidden and (spare := total - sum(weights.values())) > 0:
+            more = zip(hidden, apportion(spare, [weights[size] for size in hidden]), strict=True)
+            weights = weights | {size: weights[size] + tokens for size, tokens in more}
+        for size, tokens in zip(weights, apportion(total, weights.values()), strict=True):
             self._resize(size, tokens, "shared", now)
 
-    def _share_output(self, now: int) -> None:
-        usage, reply = self._output, self._reply
-        if usage is None or usage.provisional or not reply:
+    def _share_output(self, usage: Usage, now: int) -> None:
+        reply, output = self._reply, usage.output_tokens
+        if usage.provisional or not reply:
             return
-        output, reasoning = usage.output_tokens, min(usage.reasoning_tokens or 0, usage.output_tokens)
-        groups = [(reply, output)]
-        if reasoning:  # It has a count of its own. If the log has no such part, it is not sent again.
-            thought = [size for size in reply if size.part.kind == "reasoning"]
-            groups = [
-                (thought, reasoning),
-                ([size for size in reply if size.part.kind != "reasoning"], output - reasoning),
-            ]
-        for sizes, total in groups:
-            self._share(sizes, [self.ratios.tokens(size.part) for size in sizes], total, now, measured=True)
+        if (
+            usage.reasoning_tokens
+        ):  # It has a count of its own. If the log has no such part, it is not sent again.
+            reasoning = min(usage.reasoning_tokens, output)
+            thought = {size: weight for size, weight in reply.items() if size.part.kind == "reasoning"}
+            reply, output = (
+                {size: weight for size, weight in reply.items() if size not in thought},
+                output - reasoning,
+            )
+            self._share(thought, reasoning, now, measured=True)
+        self._share(reply, output, now, measured=True)
 
     def _close_reply(self) -> None:
         """A placeholder count settles nothing, so the next prompt's growth has to."""
         if self._output is not None and not self._output.provisional:
             for size in self._reply:
                 self._unsent.pop(size, None)
-        self._reply, self._output = [], None
+        self._reply, self._output = {}, None
 
     def _drop_reasoning(self, shortfall: int, now: int) -> int:
         """Some providers leave earlier reasoning out of a prompt. Returns its size, if this one has."""

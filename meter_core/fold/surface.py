@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable, Container, Iterable
+from copy import copy
 from itertools import takewhile
 from operator import attrgetter
 from sys import maxsize
@@ -82,7 +83,7 @@ class Surface:
             return
         then = {slot.node.seq: slot for slot in self.view(now).slots(seq)}
         back = [
-            Slot(slot.node, slot.order, now, slot.sizes)
+            Slot(slot.node, slot.order, now, tuple(map(copy, slot.sizes)))
             for key, slot in then.items()
             if key not in self._by_seq
         ]
@@ -99,9 +100,8 @@ class Surface:
                 self.reattach(repriced, now)
 
     def _change(self, old: list[Slot], new: list[Slot], by: Exit, now: int) -> None:
-        for slot in old:
-            self._leave(slot, by, now)
         if old:
+            self._leave(old, by, now)
             orders = [slot.order for slot in old]
             first = bisect_left(self._live, min(orders), key=by_order)
             last = bisect_right(self._live, max(orders), key=by_order)
@@ -130,15 +130,17 @@ class Surface:
             insort(self._systems, slot, key=by_order)
             self.system = self._systems[-1]
 
-    def _leave(self, slot: Slot, by: Exit, now: int) -> None:
-        node = slot.node
-        slot.went, slot.left_by = now, by
-        self._sizes.remove(slot.sizes, exactly=by == "reasoning")
-        self._gone.append(slot)
-        self._by_seq.pop(node.seq, None)
-        self._attached.discard(node.seq)
-        self.tokens -= node.tokens
-        self.heuristic_tokens -= node.heuristic_tokens
-        if node.is_system and node.tokens:
-            del self._systems[bisect_left(self._systems, slot.order, key=by_order)]
-            self.system = self._systems[-1] if self._systems else None
+    def _leave(self, slots: list[Slot], by: Exit, now: int) -> None:
+        self._sizes.remove([size for slot in slots for size in slot.sizes], exactly=by == "reasoning")
+        for slot in slots:
+            node = slot.node
+            slot.went, slot.left_by = now, by
+            self._gone.append(slot)
+            self._by_seq.pop(node.seq, None)
+            self.tokens -= node.tokens
+            self.heuristic_tokens -= node.heuristic_tokens
+            if node.attachments:
+                self._attached.discard(node.seq)
+            if node.is_system and node.tokens:
+                del self._systems[bisect_left(self._systems, slot.order, key=by_order)]
+                self.system = self._systems[-1] if self._systems else None

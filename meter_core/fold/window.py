@@ -47,6 +47,8 @@ class Window:
         return by_sizes(self.anchor, self.header, self.sizes.total)
 
     def tokens(self) -> int:
+        if not self._rules.own_meter:
+            return max(0, self.sizes.total)
         _, baseline, delta = self.weigh()
         return max(0, baseline + delta)
 

@@ -72,20 +72,18 @@ class RowsBuilder(Generic[T]):
         self.count -= 1
 
     def __getitem__(self, index: int) -> T:
+        if (back := index - self.count if index >= 0 else index) >= -len(self._tail):
+            return self._tail[back]
         chunk, at = divmod(index % self.count, CHUNK)
-        return self._tail[at] if chunk == len(self._chunks) else self._chunks[chunk][at]
+        return self._chunks[chunk][at]
 
     def __setitem__(self, index: int, row: T) -> None:
+        if (back := index - self.count if index >= 0 else index) >= -len(self._tail):
+            self._tail[back] = row
+            return
         chunk, at = divmod(index % self.count, CHUNK)
-        if chunk == len(self._chunks):
-            self._tail[at] = row
-        else:
-            old = self._chunks[chunk]
-            self._chunks = (
-                *self._chunks[:chunk],
-                (*old[:at], row, *old[at + 1 :]),
-                *self._chunks[chunk + 1 :],
-            )
+        old = self._chunks[chunk]
+        self._chunks = (*self._chunks[:chunk], (*old[:at], row, *old[at + 1 :]), *self._chunks[chunk + 1 :])
 
     def view(self, *unfinished: T) -> Rows[T]:
         return Rows(self._chunks, (*self._tail, *unfinished))

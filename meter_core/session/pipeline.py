@@ -67,13 +67,30 @@ class Pipeline:
         )
 
     def take(self, batch: Batch) -> None:
+        """Ordinary records are all read before any is folded, which suits the processor's caches."""
         if self.reader is None:
             self._recognise(batch)
             return
-        reader = self.reader
+        reader, hooks, due = self.reader, self.hooks, self.revision
         reader.span = batch.span
+        watched = hooks.until or hooks.on_texts or hooks.on_record or self.options.get("strict")
+        one_by_one = watched or self._carried or self.copied_until is not None or self.end < maxsize
+        ready: list[tuple[Entry, int]] = []
         for reader.line, line in enumerate(batch.lines, batch.first):
-            self._take_line(reader, line)
+            try:
+                entry = reader.read(line, due)
+            except BAD_RECORD as error:
+                self._fold(reader, ready)
+                self._unreadable(reader, line, error)
+            else:
+                if entry.seq == due and entry.count and not (one_by_one or entry.fault):
+                    ready.append((entry, reader.line))
+                    due += entry.count
+                    continue
+                self._fold(reader, ready)
+                self._take_entry(reader, entry, due)
+            due = self.revision
+        self._fold(reader, ready)
 
     def take_side(self, batch: Batch) -> None:
         if self.reader is None:
@@ -110,27 +127,26 @@ class Pipeline:
             )
             raise StopReading
 
-    def _take_line(self, reader: Reader, line: bytes) -> None:
+    def _fold(self, reader: Reader, ready: list[tuple[Entry, int]]) -> None:
+        state, checks = self._state, self._state.rules.checks_order
+        for entry, line in ready:
+            if checks and entry.events and (cause := fault(state, entry)):
+                self.report(Problem(cause, reader.span.source, line))
+            self._after_damage = False
+            apply(state, entry)
+        ready.clear()
+
+    def _take_entry(self, reader: Reader, entry: Entry, due: int) -> None:
         state, hooks = self._state, self.hooks
-        due = state.clock.seq + 1
-        try:
-            entry = reader.read(line, due)
-        except BAD_RECORD as error:
-            if line.strip():
-                self._unreadable(reader, line, error)
-            return
         if entry.count and (entry.seq >= self.end or (hooks.until and hooks.until(entry.seq, entry.time))):
             raise StopReading
         if entry.fault:
             self._report_here(reader, entry.fault)
         if entry.count and entry.seq != due and not self._out_of_step(reader, entry, due):
             return
-        if state.rules.checks_order and (cause := fault(state, entry)):
-            self._report_here(reader, cause)
         if self._carried:
             entry.events, self._carried = (*self._carried, *entry.events), ()
-        self._after_damage = False
-        apply(state, entry)
+        self._fold(reader, [(entry, reader.line)])
         if self.copied_until is not None and state.clock.seq + 1 >= self.copied_until:
             self.copied_until = None
             apply(state, Entry(due, "", None, (Copied(more=False),), count=0))
@@ -169,6 +185,8 @@ class Pipeline:
 
     def _unreadable(self, reader: Reader, line: bytes, error: Exception) -> None:
         """A line that is no record can still hold whole ones, if a newline was lost."""
+        if not line.strip():
+            return
         whole, records = records_in(line)
         if not whole:
             records = [one for one in records if (agent := recognise(one)) and agent.name == reader.agent]
@@ -176,7 +194,7 @@ class Pipeline:
             if not self._state.rules.numbers_records:
                 apply(self._state, Entry(self.revision, "", None, ()))
         for record in records:
-            self._take_line(reader, record)
+            self.take(Batch(reader.span, reader.line, [record]))
 
     def _out_of_step(self, reader: Reader, entry: Entry, due: int) -> bool:
         """Reports a gap or a repeat, and says whether the record is to be used."""

@@ -4,7 +4,7 @@ Lengths are JavaScript's, in UTF-16 units, and JSON is as long as `JSON.stringif
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -28,7 +28,7 @@ def quarter(count: int) -> int:
 
 
 def text_tokens(text: str) -> int:
-    return OVERHEAD + ((length(text) + 3) >> 2)
+    return OVERHEAD + ((len(text) if type(text) is str and text.isascii() else length(text)) + 3 >> 2)
 
 
 def call_tokens(name: str, arguments: str) -> int:
@@ -84,7 +84,7 @@ def estimate_message(message: Mapping[str, Any]) -> int:
     return framing_tokens(role, blocks) + sum(map(block_tokens, blocks))
 
 
-def apportion(total: int, weights: Sequence[int]) -> list[int]:
+def apportion(total: int, weights: Collection[int]) -> list[int]:
     """Whole shares that add up to the total. With no weight at all they are equal."""
     whole = sum(weights)
     if not whole:

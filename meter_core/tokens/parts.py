@@ -44,7 +44,14 @@ class Parts:
         tokens += self.spare
         self.spare = 0
         self.tokens += tokens
-        self.parts.append(self._part(kind, name, label, tokens, text, origin, visual, hidden))
+        data = text.encode("utf-8", "surrogatepass")
+        wide, texts = len(data) - len(text), self.texts
+        part = Part(
+            kind, name, label, tokens, self.place, len(texts), digest(data), wide, origin, visual, hidden
+        )
+        texts.append(text)
+        self.made.append(part)
+        self.parts.append(part)
 
     def add_output(self, kind: Literal["reply", "reasoning"], text: str) -> None:
         """Reasoning with no text is there all the same, encrypted. A reply with none is not sent."""
@@ -62,7 +69,7 @@ class Parts:
         """The header with this system prompt."""
         if not text:
             return header
-        part = self._part("system", "", "system prompt", text_tokens(text), text)
+        part = self._for_header("system", "", "system prompt", text_tokens(text), text)
         return replace(header, system=part, system_digest=part.digest, system_tokens=part.tokens)
 
     def with_tools(self, header: Header, tools: Sequence[dict[str, Any]]) -> Header:
@@ -75,38 +82,17 @@ class Parts:
             tokens = OVERHEAD + quarter(size) - priced
             priced += tokens
             name = str(tool.get("name") or tool.get("type"))[:LABEL]
-            parts.append(self._part("schema", name, name, tokens, text, tool_origin(name)))
+            parts.append(self._for_header("schema", name, name, tokens, text, tool_origin(name)))
         digests = tuple(part.digest for part in parts)
         return replace(header, tools=tuple(parts), tool_digests=digests, tools_tokens=priced)
 
-    def _part(
-        self,
-        kind: PartKind,
-        name: str,
-        label: str,
-        tokens: int,
-        text: str,
-        origin: Origin | None = None,
-        visual: int = 0,
-        hidden: bool = False,
+    def _for_header(
+        self, kind: PartKind, name: str, label: str, tokens: int, text: str, origin: Origin | None = None
     ) -> Part:
-        position, data = len(self.texts), text.encode("utf-8", "surrogatepass")
-        self.texts.append(text)
-        part = Part(
-            kind,
-            name,
-            label,
-            tokens,
-            self.place,
-            position,
-            digest(data),
-            len(data) - len(text),
-            origin,
-            visual,
-            hidden,
-        )
-        self.made.append(part)
-        return part
+        spare, self.spare = self.spare, 0
+        self.add(kind, name, label, tokens, text, origin)
+        self.spare, self.tokens = spare, self.tokens - tokens
+        return self.parts.pop()
 
 
 def tool_origin(name: str, call: int = 0) -> Origin:

@@ -44,11 +44,9 @@ class Ratios:
         self.framing = 10.0  # What a message has beyond its text.
 
     def tokens(self, part: Part) -> int:
-        counted = (part.tokens - part.visual) * self.text + part.wide * self.wide
-        return round(counted + self._around(part)) + part.visual
-
-    def _around(self, part: Part) -> float:
-        return self.start.call if part.kind == "call" else self.framing if part.kind in _MESSAGES else 0
+        kind, visual = part.kind, part.visual
+        around = self.start.call if kind == "call" else self.framing if kind in _MESSAGES else 0
+        return round((part.tokens - visual) * self.text + part.wide * self.wide + around) + visual
 
     def learn(self, parts: Sequence[Part], count: float) -> None:
         """The provider counted these parts as that many tokens."""
@@ -58,13 +56,13 @@ class Ratios:
                 return
             text += part.tokens
             wide += part.wide
-            count -= self._around(part)
+            count -= self.start.call if part.kind == "call" else self.framing if part.kind in _MESSAGES else 0
         if text < LEAST_LESSON:
             if len(parts) == 1:
                 more = count - text * self.text - wide * self.wide
                 self.framing = max(0, self.framing + min(max(more, -FRAMING_REACH), FRAMING_REACH) / 4)
             return
-        weight = min(text, HEAVIEST_LESSON)
+        weight = text if text < HEAVIEST_LESSON else HEAVIEST_LESSON
         if wide > text // 2:
             self.wide, self._wide_weight = _moved(
                 self.wide, self._wide_weight, (count - text * self.text) / wide, weight

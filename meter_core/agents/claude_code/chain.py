@@ -23,17 +23,14 @@ class Link(Struct, gc=False):
 
 class Chain:
     def __init__(self) -> None:
-        self._links: dict[str, Link] = {}
+        self.links: dict[str, Link] = {}
         self._uuids: list[str] = []  # In the order of their nodes.
         self._prompt = START
         self._kept: Iterable[str] = ()
 
-    def __contains__(self, uuid: str | None) -> bool:
-        return uuid in self._links
-
     def rewind(self, parent: str | None) -> int | None:
         """The seq to go back to, if a record with this parent leaves the current branch."""
-        link = Link(START, START, START) if parent is None else self._links.get(parent)
+        link = Link(START, START, START) if parent is None else self.links.get(parent)
         if link is None or link.prompt == self._prompt:
             return None
         self._prompt = link.prompt
@@ -42,13 +39,13 @@ class Chain:
     def add(self, uuid: str | None, seq: int, is_prompt: bool = False) -> None:
         if is_prompt:
             self._prompt = seq
-        if uuid is not None and uuid not in self._links:
+        if uuid is not None and uuid not in self.links:
             self._uuids.append(uuid)
-            self._links[uuid] = Link(seq, self._prompt, seq)
+            self.links[uuid] = Link(seq, self._prompt, seq)
 
     def compact(self, about: Compaction) -> frozenset[int]:
         """The seqs of the nodes that a compaction keeps."""
-        links, segment = self._links, about.preserved_segment
+        links, segment = self.links, about.preserved_segment
         self._kept = ()
         if about.preserved_messages:
             self._kept = [uuid for uuid in about.preserved_messages.uuids if uuid in links]
@@ -64,5 +61,5 @@ class Chain:
         """The kept records now follow the summary, so pointing at one does not undo the compaction."""
         self.add(summary, seq, is_prompt=True)
         for uuid in self._kept:
-            self._links[uuid] = Link(seq, self._prompt, self._links[uuid].node)
+            self.links[uuid] = Link(seq, self._prompt, self.links[uuid].node)
         self._kept = ()

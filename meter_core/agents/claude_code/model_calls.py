@@ -53,9 +53,11 @@ class ModelCalls:
 
     def until(self, time: int) -> list[ev.Event]:
         """What goes before a record of the log with this time."""
-        self._logged = max(self._logged, time)
-        self.out_of_order |= time < self._ahead
-        self._ahead = 0
+        if time > self._logged:
+            self._logged = time
+        if self._ahead:
+            self.out_of_order |= time < self._ahead
+            self._ahead = 0
         events = []
         while self._events and self._events[0][0] <= time:
             events.append(self._events.popleft()[1])

@@ -5,6 +5,7 @@
 """
 
 from collections.abc import Callable
+from itertools import chain
 from typing import ClassVar
 
 import msgspec
@@ -75,7 +76,7 @@ class ClaudeCodeReader(Reader):
         handler = self._HANDLERS.get(record.type)
         if record.type == "queue-operation" and self._sidechain is None:
             self._copies.queued(record)
-        if record.uuid in self._chain:
+        if record.uuid in self._chain.links:
             return ev.Entry(index, record.type, None, ())
         if handler is None:
             self._chain.add(record.uuid, index)
@@ -94,8 +95,7 @@ class ClaudeCodeReader(Reader):
                 events += self._placed(calls)
             self.out_of_order = self._model_calls.out_of_order
         events += handler(self, record)
-        if record.uuid not in self._chain:
-            self._chain.add(record.uuid, index)
+        self._chain.add(record.uuid, index)
         return ev.Entry(index, record.type, self._time, events)
 
     def read_side(self, line: bytes) -> None:
@@ -140,7 +140,7 @@ class ClaudeCodeReader(Reader):
             identity = Identity(self.agent, record.session_id, record.cwd, parent and str(parent))
         cut = (
             isinstance(record.parent_uuid, str)
-            and record.parent_uuid not in self._chain
+            and record.parent_uuid not in self._chain.links
             and not identity.delegated
         )
         return [ev.Identified(identity), ev.StartMissing()] if cut else [ev.Identified(identity)]
@@ -167,7 +167,7 @@ class ClaudeCodeReader(Reader):
             self._after_boundary = False
             self._chain.summarised(record.uuid, self._seq)
             return events + self._node()
-        if any("tool_use_id" in block for block in blocks):
+        if "tool_use_id" in chain.from_iterable(blocks):
             self._has_answered = False
             child = result.agent_id if isinstance(result := record.tool_use_result, ToolResult) else None
             return [*self._node(), ev.Spawned(child)] if isinstance(child, str) else self._node()
@@ -245,9 +245,9 @@ class ClaudeCodeReader(Reader):
         self._reply_time = self._time or 0
         settled = settled_by(message, reply, key)
         events: Events = [settled]
-        self._has_answered = (is_new or self._has_answered) and not any(
-            part.kind == "call" for part in self.gathered.parts
-        )
+        self._has_answered |= is_new
+        for part in self.gathered.parts:
+            self._has_answered &= part.kind != "call"
         if is_new:
             settled.cache_ms = self._cache_ms = cache_life(record, settled.usage, self._cache_ms)
             events = self._model(message.model) + self._requests.answering(

@@ -47,6 +47,7 @@ _POLICIES = (
 _MODEL = re.compile(r"(?:claude-([a-z]+)|(claude|deepseek|glm|kimi))-[vk]?(\d{1,2})(?:[-.](\d{1,2})(?!\d))?")
 
 
+@lru_cache(maxsize=32)
 def named(model: str) -> tuple[str, Version]:
     """A model's family and version, however its provider spells them."""
     found = _MODEL.search(model.lower())

@@ -17,13 +17,17 @@ class Usage(Struct):
     reasoning_output_tokens: Count | None = None
     total_tokens: Count | None = None
 
-    def read(self, tier: str | None = None, searches: int = 0) -> model.Usage:
-        """Codex's input includes what was read from the cache or written to it."""
+    def check(self) -> int:
+        """Returns the input that was not cached."""
         uncached = self.input_tokens - (self.cached_input_tokens or 0) - (self.cache_write_input_tokens or 0)
         if uncached < 0:
             raise ValueError("usage has more cached tokens than input tokens")
+        return uncached
+
+    def read(self, tier: str | None = None, searches: int = 0) -> model.Usage:
+        """Codex's input includes what was read from the cache or written to it."""
         return model.Usage(
-            uncached,
+            self.check(),
             self.output_tokens,
             self.cached_input_tokens,
             self.cache_write_input_tokens,

@@ -71,7 +71,7 @@ class Responses:
         )
 
     def usage_record(self, record: r.UsagePayload) -> Events:
-        record.usage.read()  # Bad counts fail here, before anything changes.
+        record.usage.check()  # Before anything changes.
         self._has_usage_records = True
         if record.response_id in self._billed:
             return []
@@ -80,12 +80,13 @@ class Responses:
         return self._answered(record.usage, record.model, record.response_id)
 
     def token_count(self, info: r.Info, seq: int) -> Events:
-        usage = info.last_token_usage.read(self.tier)
+        info.last_token_usage.check()
         changed, cumulative = info.total_token_usage != self._cumulative, self._cumulative
         self._cumulative = info.total_token_usage
         if self._has_usage_records:
             cut = not changed and self._numbering.in_attempt
             return self.failed(Failure(message="the stream was cut")) if cut else []
+        usage = info.last_token_usage.read(self.tier)
         if not changed or not usage.prompt or self.counters_inherited:
             return []
         if self.reviewing:

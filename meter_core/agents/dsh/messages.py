@@ -60,6 +60,9 @@ class Messages:
 
     def _input(self, role: str, origin: records.Origin, blocks: list[Block], parts: Parts) -> list[Block]:
         """Everything but the attachments makes one part."""
+        if role == "tool" and len(blocks) == 1 and blocks[0]["type"] == "text":  # As nearly all results are.
+            self._calls.add_result(parts, origin.call_id, text_tokens(text := blocks[0]["text"]), text)
+            return []
         attached: list[Block] = []
         rest: list[Block] = []
         tokens = sum(map(block_tokens, blocks))

@@ -14,7 +14,9 @@ class Restarts:
         if seq + self.shift <= self._reached and time is not None and time > self._latest:
             fault, self.shift, self._first = f"seq starts again at {seq}", due - seq, seq
         if seq + self.shift == due:
-            self._reached, self._latest = due, max(self._latest, time or 0)
+            self._reached = due
+            if time is not None and time > self._latest:
+                self._latest = time
         return fault
 
     def named(self, seq: int) -> int:
