@@ -19,6 +19,7 @@ class OptionNames(TypedDict, total=False):
     assume_format: int | None
     home: str | None
     routes: Routes
+    checkpoints: str | None  # A folder to keep them in.
     models: Mapping[str, Model]  # By name or pattern.
 
 

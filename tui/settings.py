@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
-from platformdirs import user_config_path
+from platformdirs import user_cache_dir, user_config_path
 
 from meter_core import LogError, Model
 
@@ -28,6 +28,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     checkpoints: bool = True
     alerts: Alerts = Alerts()
     models: dict[str, Model] = {}
+
+
+def cache_folder(settings: Settings) -> str | None:
+    return user_cache_dir("ctxtop", appauthor=False) if settings.checkpoints else None
 
 
 def settings_path() -> Path:

@@ -40,6 +40,14 @@ class Reader(ABC):
         self.calls = Calls()
         self.out_of_order = False  # Set when a fresh read would put the records in another order.
 
+    @property
+    def holds_text(self) -> bool:
+        """Whether it must just now remember more of the log than labels, and so cannot be stored."""
+        return False
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "gathered": None}
+
     @abstractmethod
     def read(self, line: bytes, index: int) -> Entry:
         """`index` is the seq that is due."""

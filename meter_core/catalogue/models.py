@@ -1,15 +1,21 @@
 """Models' windows, and what a request costs at list price."""
 
+from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ..model.settings import Prices
 from ..model.usage import Usage
+from ..sources.cache import Cache
 from .tariff import Rates, Tariff
 
+_caches: list[Cache] = []
 _REGIONS = {"us": Decimal("1.1")}  # The premium for keeping inference in a region.
 
 
@@ -26,13 +32,32 @@ class Charge(Struct, frozen=True, gc=False):
         return self.cached + self.fresh + self.other
 
 
+def keep_tariffs_in(folder: str | None) -> None:
+    """The catalogue takes longer to load than most logs take to read, and a session needs little of it."""
+    _caches[:] = [Cache(folder)] if folder else []
+
+
 @lru_cache(maxsize=256)
 def tariff_of(model: str | None, tier: str | None = None) -> Tariff | None:
     if not model:
         return None
+    for cache in _caches:
+        if (kept := cache.load((model, tier, _catalogue_file()))) is not None:
+            with suppress(ValueError):
+                return msgspec.json.decode(kept, type=Tariff | None)
     from .listed import listed_tariff
 
-    return listed_tariff(model, tier)
+    tariff = listed_tariff(model, tier)
+    for cache in _caches:
+        cache.store((model, tier, _catalogue_file()), _catalogue_file()[0], [msgspec.json.encode(tariff)])
+    return tariff
+
+
+def _catalogue_file() -> tuple[str, int]:
+    """Its path, and a stamp that changes when it is upgraded."""
+    spec = find_spec("genai_prices")
+    assert spec and spec.origin
+    return spec.origin, Path(spec.origin).stat().st_ctime_ns
 
 
 def catalogue_window(model: str | None) -> int | None:

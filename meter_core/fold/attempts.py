@@ -49,7 +49,7 @@ class Attempts:
         self.answered: int | None = None  # The index of the last reply that measured the window.
         self.last_reply: int | None = None  # The index of the last attempt at one.
         self.turn: int | None = None  # The open one.
-        self._models = rules.models
+        self._rules = rules
         self._answered_before: int | None = None
         self._asked: Part | None = None  # What the user has said since the last turn ended.
         self._count = 0  # Of attempts at the open step.
@@ -240,7 +240,8 @@ class Attempts:
         return self._priced(row)
 
     def _priced(self, row: Attempt) -> Attempt:
-        return replace(row, prices=model_named(row.model, self._models).prices) if self._models else row
+        models = self._rules.models
+        return replace(row, prices=model_named(row.model, models).prices) if models else row
 
     def billed(self) -> Billed:
         return self.bill.view(self.request.usage if self.request else None, self.copying)

@@ -1,6 +1,6 @@
 """What requests cost at list price."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
 from msgspec import Struct
@@ -48,7 +48,7 @@ class Till:
     """Sums the cost of a growing session, pricing only the attempts that are new. It is for one thread."""
 
     def __init__(self) -> None:
-        self._runs: dict[int, tuple[tuple[Attempt, ...], Cost]] = {}
+        self._runs: dict[int, tuple[Sequence[Attempt], Cost]] = {}
 
     def cost(self, attempts: Rows[Attempt], span: range | None = None) -> Cost:
         return sum(self.runs(attempts, span), Cost())

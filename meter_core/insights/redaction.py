@@ -48,7 +48,7 @@ class Redactor:
                 self._done[id(value)] = (value, self._struct(value))
             return self._done[id(value)][1]
         if isinstance(value, Rows):
-            *runs, tail = (self._walk(run, field) for run in value.chunks)
+            *runs, tail = (self._walk(tuple(run), field) for run in value.chunks)
             return Rows(tuple(runs), tail)
         if isinstance(value, Nodes):
             return value.relabelled(self)

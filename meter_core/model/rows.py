@@ -1,11 +1,39 @@
 """A growing list that hands out immutable views of itself in constant time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Generic, TypeVar, overload
+from typing import Any, Generic, TypeVar, overload
 
 T = TypeVar("T")
 CHUNK = 128
+
+
+class Chunk(tuple[T, ...]):
+    """A full run of rows. It has a type of its own so that a checkpoint can store it apart."""
+
+    __slots__ = ()
+
+
+class Later(Sequence[T]):
+    """A full run that is loaded when it is first used."""
+
+    def __init__(self, load: Callable[[], tuple[T, ...]]) -> None:
+        self.load = load
+        self.loaded: list[tuple[T, ...]] = []  # If two threads load it, both use the first.
+
+    def __len__(self) -> int:
+        return CHUNK
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._loaded()[index]
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self._loaded())
+
+    def _loaded(self) -> tuple[T, ...]:
+        if not self.loaded:
+            self.loaded.append(self.load())
+        return self.loaded[0]
 
 
 class Rows(Sequence[T]):
@@ -13,14 +41,19 @@ class Rows(Sequence[T]):
 
     __slots__ = ("_chunks", "_tail")
 
-    def __init__(self, chunks: tuple[tuple[T, ...], ...] = (), tail: tuple[T, ...] = ()) -> None:
+    def __init__(self, chunks: tuple[Sequence[T], ...] = (), tail: tuple[T, ...] = ()) -> None:
         self._chunks = chunks
         self._tail = tail
 
     @property
-    def chunks(self) -> tuple[tuple[T, ...], ...]:
+    def chunks(self) -> tuple[Sequence[T], ...]:
         """The rows in runs. A run that is the same object as in an earlier view has not changed."""
         return (*self._chunks, self._tail)
+
+    @property
+    def at_hand(self) -> bool:
+        """False while going through all the rows would have to load some."""
+        return all(chunk.loaded for chunk in self._chunks if isinstance(chunk, Later))
 
     def __len__(self) -> int:
         return len(self._chunks) * CHUNK + len(self._tail)
@@ -53,14 +86,16 @@ class Rows(Sequence[T]):
 
 
 class RowsBuilder(Generic[T]):
+    __slots__ = ("_chunks", "_tail", "count")
+
     def __init__(self) -> None:
-        self._chunks: tuple[tuple[T, ...], ...] = ()
+        self._chunks: tuple[Sequence[T], ...] = ()
         self._tail: list[T] = []
         self.count = 0
 
     def append(self, row: T) -> None:
         if len(self._tail) == CHUNK:
-            self._chunks += (tuple(self._tail),)
+            self._chunks += (Chunk(self._tail),)
             self._tail = []
         self._tail.append(row)
         self.count += 1
@@ -83,7 +118,11 @@ class RowsBuilder(Generic[T]):
             return
         chunk, at = divmod(index % self.count, CHUNK)
         old = self._chunks[chunk]
-        self._chunks = (*self._chunks[:chunk], (*old[:at], row, *old[at + 1 :]), *self._chunks[chunk + 1 :])
+        self._chunks = (
+            *self._chunks[:chunk],
+            Chunk((*old[:at], row, *old[at + 1 :])),
+            *self._chunks[chunk + 1 :],
+        )
 
     def view(self, *unfinished: T) -> Rows[T]:
         return Rows(self._chunks, (*self._tail, *unfinished))

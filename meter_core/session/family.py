@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Unpack
 
 from msgspec import Struct
@@ -137,7 +138,7 @@ class Family:
             stamp = records_of(session.live_source).stamp()
             if source in self._children and self._children[source][0] == stamp:
                 return
-            for _ in session.read():
+            for _ in chain(session.read(), session.saving()):
                 yield
         except LogError as refusal:
             error = str(refusal)

@@ -10,8 +10,12 @@ from ..errors import LogError
 from ..model.events import Copied, Event, Rewound
 from ..model.identity import Problem, Source
 from ..options import OptionNames, checked
+from ..sources.files import status
 from ..sources.records import Batch, RewrittenError
+from ..sources.tail import Proof, Tail
 from .pipeline import Hooks, Pipeline, StopReading
+
+BYTES_LIKE_A_LINE = 8000  # So many take about as long to read as a record does to fold.
 
 
 class _Input:
@@ -20,7 +24,16 @@ class _Input:
     def __init__(self, source: Source) -> None:
         self.records = records_of(source)
         self.begun = False
+        self.weight = 0  # Of what has been taken: its lines, and one more for so many bytes.
         self._look: Iterator[Batch | Problem] | None = None
+
+    @property
+    def at_rest(self) -> bool:
+        return self._look is None and isinstance(self.records, Tail) and self.records.at_rest
+
+    def resume(self) -> bool:
+        self.weight = 0
+        return isinstance(self.records, Tail) and self.records.resume()
 
     def next(self) -> Batch | Problem | None:
         self._look = self._look or self.records.new()
@@ -28,6 +41,8 @@ class _Input:
             self._look = None
         else:
             self.begun = True
+            if isinstance(batch, Batch):
+                self.weight += len(batch.lines) + sum(map(len, batch.lines)) // BYTES_LIKE_A_LINE
         return batch
 
 
@@ -38,6 +53,8 @@ class Feeder:
         self.refusal: LogError | None = None  # Holds until the file is rewritten, as `_stopped` does.
         self._stopped = False
         self._starts: list[int] = []  # The first seq of each segment that has been begun.
+        self._earlier: list[tuple[Proof, int] | None] = []  # Of each finished segment, with its size.
+        self._earlier_weight = 0
         self._side = _Input(layout.side) if layout.side else None
         self._main = self._next_segment()
         if layout.missing:
@@ -56,12 +73,38 @@ class Feeder:
                 self._stopped = False  # It was only the end of what this segment gives.
             if self._stopped or self.refusal:
                 break
+            records, self._earlier_weight = self._main.records, self.weight
+            self._earlier.append(
+                (records.proof(), status(records.source).st_size) if isinstance(records, Tail) else None
+            )
             self._main = self._next_segment()
             yield from self._drain(self._main, pipeline.take)
         if not (self._stopped or self.refusal):
             pipeline.flush()
         if pipeline.reader and pipeline.reader.out_of_order:
             raise RewrittenError
+
+    @property
+    def weight(self) -> int:
+        """How much work a checkpoint would save."""
+        return self._earlier_weight + self._main.weight
+
+    @property
+    def at_rest(self) -> bool:
+        """Whether it can be stored, and with no text but labels."""
+        reader = self.pipeline.reader
+        files = self._main.at_rest and (self._side is None or self._side.at_rest) and all(self._earlier)
+        return files and reader is not None and not (reader.holds_text or self._stopped or self.refusal)
+
+    def resume(self) -> bool:
+        """After it has been stored and loaded. False if any byte that it had read is another now."""
+        self._earlier_weight = 0
+        for proof, size in filter(None, self._earlier):
+            if status(proof.source).st_size != size or not proof.holds():
+                return False
+        if self._side and not self._side.begun:
+            self._side = _Input(self._side.records.source)
+        return self._main.resume() and (self._side is None or not self._side.begun or self._side.resume())
 
     def _next_segment(self) -> _Input:
         pipeline, segments, at = self.pipeline, self.layout.segments, len(self._starts)

@@ -169,12 +169,10 @@ class Pipeline:
                 self._opening.append(Batch(batch.span, batch.first + at, [line]))
 
     def _begin(self, agent: Agent) -> None:
-        rules = agent.rules
-        if routes := self.options.get("routes"):
-            rules = replace(rules, image_routes=MappingProxyType({**rules.image_routes, **routes}))
-        if models := self.options.get("models"):
-            rules = replace(rules, models=MappingProxyType(dict(models)))
-        self.reader, self._state = agent.reader(self.options), State(agent.name, rules)
+        self.reader, self._state = (
+            agent.reader(self.options),
+            State(agent.name, rules_for(agent, self.options)),
+        )
         while self._early_side:
             self.take_side(self._early_side.pop(0))
         while self._opening:
@@ -208,6 +206,15 @@ class Pipeline:
             apply(self._state, Entry(due, "", None, (Lost(),)))
         self._gap = range(due, entry.seq)  # If seqs come back into it, the jump was the damage.
         return True
+
+
+def rules_for(agent: Agent, options: OptionNames) -> Rules:
+    rules = agent.rules
+    if routes := options.get("routes"):
+        rules = replace(rules, image_routes=MappingProxyType({**rules.image_routes, **routes}))
+    if models := options.get("models"):
+        rules = replace(rules, models=MappingProxyType(dict(models)))
+    return rules
 
 
 def _given_header(header: Mapping[str, Any]) -> Header:

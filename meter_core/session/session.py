@@ -2,9 +2,11 @@
 
 import os
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
+from itertools import chain
 from typing import Unpack
 
 from msgspec.structs import replace
@@ -18,10 +20,13 @@ from ..options import OptionNames, checked
 from ..sources.files import followed
 from ..sources.records import RewrittenError
 from ..sources.throttle import Throttle
+from .checkpoint import Checkpoint
 from .feeder import Feeder
 from .head import identify
 from .index import Index
 from .pipeline import Hooks
+
+WORTH_SAVING = 1000  # Records.
 
 
 class Session:
@@ -38,6 +43,8 @@ class Session:
         self._title: str | None = None
         self._pinned: bool | None = None
         self._survey = Throttle()
+        self._checkpoint: Checkpoint | None = None  # Until it has been saved.
+        self._first_read = True
 
     @property
     def live_source(self) -> Source:
@@ -59,8 +66,7 @@ class Session:
 
     def refresh(self) -> Snapshot:
         """Reads what is new. If that raises LogError, `snapshot` still has all that was read."""
-        for _ in self.read():
-            pass
+        deque(chain(self.read(), self.saving()), maxlen=0)
         return self.snapshot()
 
     def follow(self, interval: float = 0.05) -> Iterator[Snapshot]:
@@ -87,12 +93,32 @@ class Session:
         if refusal := self._feeder.refusal:
             raise copy(refusal)  # A traceback on the one that is kept would keep this session too.
 
+    def saving(self, least: int = WORTH_SAVING) -> Iterator[None]:
+        """Stores a checkpoint in short steps, between which reading may go on. It does so once at most."""
+        checkpoint, self._checkpoint = self._checkpoint, None
+        if checkpoint and self._sound and self._feeder.weight >= least and self._feeder.at_rest:
+            yield from checkpoint.saving(self._feeder)
+
+    @property
+    def unsaved(self) -> int:
+        """About how many records a checkpoint would spare the next reader."""
+        return self._feeder.weight if self._checkpoint else 0
+
+    def _start(self, layout: Layout) -> None:
+        hooks, options, folder = self.hooks, self._options, self._options.get("checkpoints")
+        self._feeder, self._checkpoint = Feeder(layout, options, hooks), None
+        # Hooks must see every record, and code in the options cannot be told apart from other code.
+        if folder and self._home and hooks == Hooks() and "routes" not in options:
+            self._checkpoint = Checkpoint(folder, self._home.agent, layout, options)
+            if self._first_read:  # A second start may be for a fault that the checkpoint has too.
+                self._first_read, self._feeder = False, self._checkpoint.restore(self._feeder, hooks)
+
     def _steps(self) -> Iterator[float]:
         afresh, self._sound = not self._sound, False
         if afresh or self._home is None or self._survey.due():
             title, layout = self._title, self._lay_out(afresh)
             if afresh or layout != self._feeder.layout:
-                self._feeder = Feeder(layout, self._options, self.hooks)
+                self._start(layout)
                 if self.hooks.on_start:
                     self.hooks.on_start()
                 yield 0.0
@@ -134,9 +160,10 @@ def open_log(
     return read_once(session)
 
 
-def read_once(session: Session) -> Snapshot:
+def read_once(session: Session, save: bool = True) -> Snapshot:
     """A log with nothing in it is an error here, since nothing more will come."""
-    snapshot = session.refresh()
+    deque(chain(session.read(), session.saving() if save else ()), maxlen=0)
+    snapshot = session.snapshot()
     if not session.recognised:
         why = (
             snapshot.problems[0] if snapshot.problems else "it is empty, or no line or zstd frame in it ends"

@@ -6,6 +6,7 @@
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from sys import maxsize
 
 from zstandard import ZstdDecompressor, ZstdError
@@ -38,11 +39,17 @@ class Frames:
     def __init__(self, offset: int, read_size: int) -> None:
         self.offset = offset  # Of the first byte that has not been dealt with.
         self._read_size = read_size
-        self._zstd = ZstdDecompressor()
         self._skipping = False
         self._held = b""
         self._held_at = 0
         self._end = 0  # Of the frame last decompressed.
+
+    @cached_property
+    def _zstd(self) -> ZstdDecompressor:
+        return ZstdDecompressor()
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_zstd"}
 
     def read(self, read: Read) -> Iterator[tuple[int, bytes] | Problem]:
         """Yields the text of whole frames, with the offset of the first of them."""

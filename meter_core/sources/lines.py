@@ -39,6 +39,20 @@ class Lines:
     def offset(self) -> int:
         return self._frames.offset if self._frames else self._offset
 
+    @property
+    def at_rest(self) -> bool:
+        """Whether it can be stored without any text."""
+        return self._plain or not self._partial
+
+    def __getstate__(self) -> dict[str, object]:
+        """An unfinished line is read again."""
+        return {
+            **vars(self),
+            "_offset": self._offset - self._partial_size,
+            "_partial": [],
+            "_partial_size": 0,
+        }
+
     def read(self, read: Read) -> Iterator[Batch | Problem]:
         if self._frames is None and not self._plain:
             start = read(0, 4)

@@ -6,8 +6,11 @@ was is checked in full.
 """
 
 from collections.abc import Iterator
-from zlib import crc32
+from pathlib import Path
 
+from msgspec import Struct
+
+from ..model.digest import digest
 from ..model.identity import Place, Problem, Source
 from .files import Read, reading, status
 from .lines import Lines, lines_from, start_of
@@ -18,6 +21,23 @@ ROTATED = 4
 HEAD_BYTES = 1 << 13
 
 
+class Proof(Struct, frozen=True):
+    """The checksums of a file's first bytes."""
+
+    source: Source
+    size: int
+    sums: tuple[int, ...]
+
+    def holds(self) -> bool:
+        block = memoryview(bytearray(BLOCK))
+        with Path(self.source.path).open("rb", buffering=0) as file:
+            sizes = (min(BLOCK, self.size - start) for start in range(0, self.size, BLOCK))
+            return all(
+                file.readinto(block[:size]) == size and digest(block[:size]) == wanted
+                for size, wanted in zip(sizes, self.sums, strict=True)
+            )
+
+
 class Tail(Records):
     def __init__(self, source: Source) -> None:
         super().__init__(source)
@@ -26,6 +46,7 @@ class Tail(Records):
         self._stamp: tuple[int, int] | None = None
         self._sums: list[int] = []
         self._summed = 0
+        self._open_block = b""
         self._next = 0
         self._unchecked = 0  # Blocks not checked since the file last changed.
 
@@ -79,7 +100,7 @@ class Tail(Records):
         self._unchecked = max(0, self._unchecked - ROTATED)
         for block in range(count) if everything else {*range(count)[:1], *range(count)[-2:], *rotated}:
             size = min(BLOCK, self._summed - block * BLOCK)
-            if crc32(read(block * BLOCK, size)) != self._sums[block]:
+            if digest(read(block * BLOCK, size)) != self._sums[block]:
                 raise RewrittenError
 
     def _summing(self, read: Read, offset: int, size: int) -> bytes:
@@ -89,7 +110,27 @@ class Tail(Records):
             room = BLOCK - self._summed % BLOCK
             if room == BLOCK:
                 self._sums.append(0)
-            self._sums[-1] = crc32(new[:room], self._sums[-1])
-            self._summed += len(new[:room])
-            new = new[room:]
+                self._open_block = b""
+            piece, new = new[:room], new[room:]
+            self._open_block += piece
+            self._sums[-1] = digest(self._open_block)
+            self._summed += len(piece)
         return data
+
+    def proof(self) -> "Proof":
+        return Proof(self.source, self._summed, tuple(self._sums))
+
+    @property
+    def at_rest(self) -> bool:
+        return self.source.member is None and self._lines.at_rest
+
+    def resume(self) -> bool:
+        if (found := status(self.source)).st_size < self._summed or not self.proof().holds():
+            return False
+        with reading(self.source) as read:
+            self._open_block = read(self._summed - self._summed % BLOCK, self._summed % BLOCK)
+        self._stamp, self._size = (found.st_ino, 0), -1  # As if it had grown.
+        return True
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_open_block": b""}

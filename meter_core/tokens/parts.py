@@ -1,7 +1,7 @@
 """Gathers and sizes what one record adds to the window."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -85,6 +85,17 @@ class Parts:
             parts.append(self._for_header("schema", name, name, tokens, text, tool_origin(name)))
         digests = tuple(part.digest for part in parts)
         return replace(header, tools=tuple(parts), tool_digests=digests, tools_tokens=priced)
+
+    def with_more_tools(
+        self, header: Header, tools: Sequence[dict[str, Any]], removed: Container[str] = ()
+    ) -> Header:
+        """The header with these too, each in the place of any of the same name."""
+        kept = [tool for tool in header.tools or () if tool.name not in removed]
+        merged = tuple(
+            {one.name: one for one in (*kept, *(self.with_tools(header, tools).tools or ()))}.values()
+        )
+        digests, tokens = tuple(tool.digest for tool in merged), sum(tool.tokens for tool in merged)
+        return carried_over(header, replace(header, tools=merged, tool_digests=digests, tools_tokens=tokens))
 
     def _for_header(
         self, kind: PartKind, name: str, label: str, tokens: int, text: str, origin: Origin | None = None

@@ -1,10 +1,12 @@
 """The settings file."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.dsh import DshLog, usage
+from tests.support.generate import claude_session
 from tests.support.terminal import run
 from tui.settings import Alerts, read_settings, settings_path
 
@@ -87,3 +89,20 @@ def test_what_is_wrong_is_named(text, named):
 
 def test_no_file_is_made(home):
     assert run("sessions").returncode == 0 and list(home.iterdir()) == []
+
+
+def test_commands_keep_a_checkpoint_unless_it_is_turned_off(tmp_path, home):
+    log = claude_session(1, steps=600)
+    path = log.write(tmp_path / "log")
+    write("checkpoints = false")
+    fresh = run("report", "--json", "--cost", path).stdout
+    assert not (home / ".cache").exists()
+    write("")
+    with ThreadPoolExecutor() as pool:
+        assert len(set(pool.map(lambda _: run("status", path).stdout, range(3)))) == 1
+    assert len(list((home / ".cache" / "ctxtop").iterdir())) == 1
+    for _ in range(2):
+        assert run("report", "--json", "--cost", path).stdout == fresh
+    path.unlink()
+    run("sessions")
+    assert all(one.stat().st_size < 2000 for one in (home / ".cache" / "ctxtop").iterdir())  # Only prices.

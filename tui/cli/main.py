@@ -30,12 +30,11 @@ def main(arguments: Sequence[str]) -> int:
         return UNABLE
     from meter_core import LogError
 
-    from ..settings import read_settings
-    from .commands.common import complain
+    from .commands.common import complain, prepare
 
     with ExitStack() as given.cleanup:
         try:
-            given.settings = read_settings()
+            prepare(given)
             code: int = import_module(f".commands.{command}", __package__).run(given)
         except LogError as error:
             complain(str(error))

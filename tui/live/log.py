@@ -26,6 +26,8 @@ class LogWatcher(Watcher[Reading]):
 
     def work(self) -> None:
         self._look()
+        for _ in self.steps(self._session.saving()):
+            self._look()
         from .changes import changes  # After the first figures, which need not wait for its import.
 
         for _ in changes(lambda: Path(self._session.live_source.path), self._stop):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from itertools import islice
+from itertools import chain, islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,6 +24,7 @@ from .figures import Figures, figures_of
 KEPT_OPEN = 32  # Of the sessions that grow, so that each write costs only its own bytes.
 ACTIVE_MS = 3_600_000  # How long after a write a session is looked at on every tick.
 MOST_ACTIVE = 64
+LEAST_SAVED = 5000  # Records. A home of middling sessions would only churn the cache.
 
 
 class Listed(Struct, frozen=True):
@@ -106,13 +107,13 @@ class SessionList:
         )
         return list(islice(found, MOST_ACTIVE))
 
-    def measured(self, member: Listed, finish: Callable[[Iterable[float]], object] = list) -> Listed:
+    def measured(self, member: Listed, finish: Callable[[Iterable[object]], object] = list) -> Listed:
         """`finish` goes through the steps of reading its log."""
         listing, source = member.listing, member.listing.source
         kept = self._open.pop(source, None)
         session, till = kept or (Session(source, **self._options), Till())
         try:
-            finish(session.read())
+            finish(chain(session.read(), session.saving(LEAST_SAVED)))
             snapshot = session.snapshot()
         except LogError as error:
             member = replace(member, figures=None, error=str(error).removeprefix(f"{source}").lstrip(": "))
@@ -122,8 +123,10 @@ class SessionList:
                 self._open = dict([*self._open.items(), (source, (session, till))][-KEPT_OPEN:])
             identity = snapshot.session if snapshot.session.id else None
             member = replace(member, identity=identity, figures=figures, error=None)
-        member = replace(member, measured_for=listing)
-        self._members[source] = replace(member, depth=0)
+        return self.keep(replace(member, measured_for=listing))
+
+    def keep(self, member: Listed) -> Listed:
+        self._members[member.listing.source] = replace(member, depth=0)
         return member
 
     def members(self, now: int | None = None) -> list[Listed]:

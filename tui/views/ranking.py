@@ -53,7 +53,7 @@ class Ranking:
     def __init__(self, order: Order, wanted: str) -> None:
         self._key = order.key
         self._terms = wanted.casefold().split()
-        self._runs: list[tuple[tuple[Attempt, ...], Ranked]] = []
+        self._runs: list[tuple[Sequence[Attempt], Ranked]] = []
         self._settled: Ranked = []
 
     def pick(self, snapshot: Snapshot) -> Picked:
@@ -66,7 +66,7 @@ class Ranking:
             self._runs, self._settled = runs, sorted(chain.from_iterable(ranked for _, ranked in runs))
         return Picked(snapshot.attempts, sorted(self._settled + self._rank(newest, start)))
 
-    def _rank(self, run: tuple[Attempt, ...], start: int) -> Ranked:
+    def _rank(self, run: Sequence[Attempt], start: int) -> Ranked:
         return [
             (-self._key(attempt), at)
             for at, attempt in enumerate(run, start)

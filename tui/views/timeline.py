@@ -19,7 +19,8 @@ _AXIS = 6
 def timeline(scene: Scene, width: int, height: int) -> list[Line]:
     """The scale's top is the mark, once the session has come anywhere near it."""
     count, width = len(scene.snapshot.attempts), width - _AXIS
-    if not count or width < 1:
+    loading = not (scene.catalogue or scene.snapshot.attempts.at_hand)  # Pricing goes through them all.
+    if loading or not count or width < 1:
         return [[] for _ in range(height)]
     peaks = _peaks(scene, min(width, count * 4))
     peak, mark = max(1, *map(_tokens, peaks)), scene.limits.compact_at

@@ -4,6 +4,7 @@ A copy names a request although the file has logged none yet. Old versions log n
 file opens with the fork's own prompt being queued, and the copies that follow are older than that.
 """
 
+from ...model.digest import digest
 from ..reader import epoch_ms
 from .records import Record
 
@@ -11,17 +12,17 @@ from .records import Record
 class Copies:
     def __init__(self) -> None:
         self._has_requests = False
-        self._queued: tuple[int, object] | None = None
+        self._queued: tuple[int, int] | None = None  # When, and the digest of what.
         self._older_than: int | None = None
 
     def queued(self, record: Record) -> None:
         if self._queued is None and (time := epoch_ms(record.timestamp)):
-            self._queued = (time, record.content)
+            self._queued = (time, digest(ascii(record.content).encode()))
 
     def prompted(self, text: str, time: int | None) -> None:
         if self._queued is not None:
             (queued, content), self._queued = self._queued, None
-            if time is not None and time < queued and text != content:
+            if time is not None and time < queued and digest(ascii(text).encode()) != content:
                 self._older_than = queued
 
     def requested(self) -> None:

@@ -182,7 +182,7 @@ class ClaudeCodeReader(Reader):
             events = self._branch(record)
             self._chain.add(record.uuid, self._seq, is_prompt=tag == "command")
             if tag == "command":
-                self._command = typed_command(text)
+                self._command = typed_command(text)[:LABEL]
                 events += self._end_answered_turn()
             return [*events, *self._node(), *clue]
         events = self._branch(record, is_prompt=True)
@@ -254,7 +254,7 @@ class ClaudeCodeReader(Reader):
                 record.request_ref, self._input_time
             )
             if not self._title_rank and self._command:
-                events += self._title(self._command[:LABEL], 1)
+                events += self._title(self._command, 1)
             events += self._numbering.settle(settled)
             if self._copies.includes(record, self._time):
                 events.append(ev.Copied(more=False))

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ...model.digest import digest
 from ...model.items import LABEL, Header
 from ...tokens.estimate import OVERHEAD, text_tokens, to_json
 from ...tokens.images import OPENAI_IMAGES, image_tokens
@@ -26,12 +27,10 @@ def is_output(item: Item) -> bool:
 class Items:
     def __init__(self, calls: Calls) -> None:
         self.header = Header()
-        self._instructions = ""
-        self._tools: list[dict[str, Any]] = []
+        self._outdated: set[str] = set()  # Tools that go when the next list comes.
         self._calls = calls
 
     def instruct(self, text: str, parts: Parts) -> None:
-        self._instructions = text
         self.header = carried_over(self.header, parts.with_system(self.header, text))
 
     def set_route(self, **route: Any) -> None:
@@ -67,7 +66,7 @@ class Items:
         text = _text(item.content)
         tokens, tag = OVERHEAD + text_tokens(text), _TAG.match(text)
         kinds = (item.notes.content_item_kinds if item.notes else None) or ("unknown",)
-        if item.role == "developer" and (kinds == ("model.base_instructions",) or text == self._instructions):
+        if item.role == "developer" and (kinds == ("model.base_instructions",) or self._is_in_force(text)):
             self.instruct(text, parts)
             return
         if summary and text.endswith(summary):
@@ -106,12 +105,13 @@ class Items:
             for group in tools
             for tool in group.get("tools") or [group]
         ]
-        merged = list({str(tool.get("name")): tool for tool in (*named, *self._tools, *named)}.values())
-        self.header = carried_over(self.header, parts.with_tools(self.header, merged))
-        self._tools = merged
+        self.header, self._outdated = parts.with_more_tools(self.header, named, self._outdated), set()
 
     def forget_tools(self) -> None:
-        self._tools = []
+        self._outdated = {tool.name for tool in self.header.tools or ()}
+
+    def _is_in_force(self, instructions: str) -> bool:
+        return digest(instructions.encode("utf-8", "surrogatepass")) == self.header.system_digest
 
 
 def _asked(text: str) -> str:

@@ -95,7 +95,7 @@ class CodexReader(Reader):
         if self._meta is not None:
             return []
         epoch_ms(meta.timestamp)
-        self._meta, self.calls.cwd = meta, meta.cwd
+        self._meta, self.calls.cwd = replace(meta, base_instructions=None), meta.cwd
         self._items.instruct(
             meta.base_instructions.text if meta.base_instructions else "", self.gather(self._seq)
         )

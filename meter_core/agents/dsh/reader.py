@@ -62,6 +62,10 @@ class DshReader(Reader):
         self._max_tokens: int | None = None
         self._labelled = False
 
+    @property
+    def holds_text(self) -> bool:
+        return bool(self._chunks)
+
     def read(self, line: bytes, index: int) -> ev.Entry:
         if self._version < 0:
             return self._open(line, index)
@@ -227,6 +231,10 @@ class DshReader(Reader):
         self._chunks.add(record.seq0, count, run)
         return ev.Entry(record.seq0 + self._restarts.shift, run.type, record.time0, (), count)
 
+    def _step_end(self, event: r.StepEnd) -> Events:
+        self._chunks.clear()
+        return (ev.StepEnded((event.data.turn, event.data.step)),)
+
     def _tool_call(self, event: r.ToolCall) -> Events:
         if (call := event.data).call_id not in self.calls:
             self.calls.note(call.call_id, call.name, call.arguments)
@@ -274,7 +282,7 @@ class DshReader(Reader):
             ev.TurnEnded(event.data.reason.kind if event.data.reason else "ended"),
         ),
         r.StepStart: lambda self, event: (ev.StepStarted((event.data.turn, event.data.step)),),
-        r.StepEnd: lambda self, event: (ev.StepEnded((event.data.turn, event.data.step)),),
+        r.StepEnd: _step_end,
         r.RequestHeader: _request_header,
         r.RequestContext: _request_context,
         r.UserMessage: lambda self, event: self._message(event, event.data),

@@ -81,6 +81,12 @@ class ChunkLog:
         self._turn = self._step = 0
         self._rows: dict[int, tuple[int, Streamed]] = {}
 
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def clear(self) -> None:
+        self._rows.clear()
+
     def add(self, seq: int, count: int, item: Streamed) -> None:
         if item.step != self._step or item.turn != self._turn:
             self._turn, self._step, self._rows = item.turn, item.step, {}

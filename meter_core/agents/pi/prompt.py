@@ -65,9 +65,4 @@ def _with_tools(header: Header, message: Message, parts: Parts) -> Header:
         for tool in message.tools_added or ()
     ]
     removed = {str(tool.get("name")) for tool in message.tools_removed or ()}
-    kept = [tool for tool in header.tools or () if tool.name not in removed]
-    tools = tuple(
-        {one.name: one for one in (*kept, *(parts.with_tools(header, schemas).tools or ()))}.values()
-    )
-    digests, tokens = tuple(tool.digest for tool in tools), sum(tool.tokens for tool in tools)
-    return replace(header, tools=tools, tool_digests=digests, tools_tokens=tokens)
+    return parts.with_more_tools(header, schemas, removed)

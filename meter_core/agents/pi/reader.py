@@ -71,6 +71,8 @@ class PiReader(Reader):
             ]
         if handler := self._HANDLERS.get(record.type):
             events += handler(self, record, self.gather(index, OVERHEAD))
+        if link is not None:  # A branch is summarised before it is left.
+            events.sort(key=lambda event: not isinstance(event, ev.SideCall | ev.Copied))
         message = record.message or Message(record.type)
         self._tree.add(record.id, index, self._header, message.role, message.tool_call_id)
         self._last_time = time or self._last_time

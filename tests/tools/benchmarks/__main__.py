@@ -4,20 +4,23 @@ import os
 import sys
 import tempfile
 
-from . import commands, database, inputs, memory, screen
+from . import again, commands, database, homes, inputs, memory, screen
 
 LOGS = [name for name in inputs.MAKERS if "sessions" not in name]
 SIZES = ["small", "long", "ten times"]
 TABLES = {
     "open": lambda: commands.opening(LOGS),
-    "launch": lambda: screen.launching([*SIZES, "Claude Code"]),
+    "again": lambda: again.status(["small", "long", "Claude Code", "Codex"]),
+    "launch": lambda: again.launching([*SIZES, "Claude Code"]),
     "write": lambda: screen.writing([*SIZES, "Claude Code", "Codex"]),
     "database": database.writing,
     "pause": lambda: screen.after_a_pause("long"),
     "flood": lambda: screen.flooding("long", int(os.environ.get("FLOOD_SECONDS", "60"))),
     "keys": lambda: screen.keys(SIZES),
-    "commands": lambda: commands.others(SIZES),
-    "sessions": lambda: screen.listing("5,000 sessions"),
+    "commands": lambda: commands.others(["small", "long", "Claude Code"]),
+    "library": lambda: commands.library(SIZES),
+    "real": homes.real,
+    "many": homes.many,
 }
 ON_REQUEST = {"soak": memory.soak, "large": memory.large}
 
@@ -26,7 +29,7 @@ if not commands.TOKSCALE:
 if not inputs.RECORDED.exists():
     print("The recorded long log is not there, so one like it is generated.\n")
 with tempfile.TemporaryDirectory() as empty:
-    os.environ |= dict.fromkeys(("HOME", "DSH_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"), empty)
+    os.environ |= commands.alone(empty)
     for name in sys.argv[1:] or TABLES:
         for number, row in enumerate((TABLES | ON_REQUEST)[name]()):
             print(

@@ -1,13 +1,24 @@
 """Large logs, with the proportions of real ones. Each is an agent's home, made once under build/bench."""
 
+import os
+import re
 import shutil
+from functools import partial
+from itertools import product
 from pathlib import Path
 from random import Random
 
+from zstandard import ZstdDecompressor
+
+from meter_core.agents.claude_code.home import project_folder as claude_folder
+from meter_core.agents.dsh.home import project_folder as dsh_folder
 from tests.support import claude_code, codex, dsh
+from tests.support.log import START
 
 ROOT = Path("build/bench").absolute()
 RECORDED = Path("../shared/logs/long").absolute()
+FIELD = Path("../shared/field").absolute()
+_ID = re.compile(rb'("(?:msg_|req_|[0-9a-f]{8}-[0-9a-f]{4}-)[\w-]*)\w\w(?=")')
 LATIN = "self return value index buffer config request handler error token stream parse update cache if for"
 CJK = "购物车 总价 运费 订单 发票 库存 退款 折扣 四舍五入 税率 客户 地址 を確認 送料 🛒"
 
@@ -123,13 +134,48 @@ def codex_log(home, steps):
         flush(log, path)
 
 
-def many_sessions(home, count):
-    for number in range(count):
-        log = dsh.DshLog(id=f"session-{number:016x}", cwd=f"/srv/project{number % 50}").opened()
+def short_session(agent, number, cwd=None, **header):
+    """And the folder of its project."""
+    cwd = cwd or f"/srv/project{number % 50}"
+    if agent == "dsh":
+        log = dsh.DshLog(id=f"session-{number:016x}", cwd=cwd, **header).opened()
         log.add("session/title", {"title": f"Task {number}"})
         for step in range(5):
             log.step(dsh.usage(9000 + step), result=400)
-        log.write(log.path_in(home, f"--srv-project{number % 50}--"))
+        log.end_turn()
+        return log, [dsh_folder(cwd)]
+    log = (
+        codex.CodexLog(cwd, time=START - number * 1000, source="cli")
+        if agent == "codex"
+        else claude_code.ClaudeLog(f"s{number}", cwd)
+    )
+    for step in range(5):
+        log.turn((codex if agent == "codex" else claude_code).usage(9000 + step), f"Task {number}")
+    return log, [] if agent == "codex" else [claude_folder(cwd)]
+
+
+def many_sessions(agent, count, home):
+    for number in range(count):
+        log, project = short_session(agent, number)
+        path = log.path_in(home, *project)
+        if agent == "codex":  # Over a year of days.
+            path = home / "sessions" / "2026" / f"{number % 12 + 1:02}" / f"{number % 29 + 1:02}" / path.name
+        os.utime(log.write(path), (10**9 + number,) * 2)
+
+
+def field_home(agent, copies, home):
+    """The real sessions, each copy with ids of its own."""
+    for copy, (number, source) in product(range(copies), enumerate(sorted((FIELD / agent).iterdir()))):
+        data = ZstdDecompressor().stream_reader(source.read_bytes(), read_across_frames=True).read()
+        data = _ID.sub(rb"\g<1>%02x" % copy, data)
+        id = codex.uuid7(START + 100 * copy + number)
+        name = (
+            f"sessions/2027/01/02/rollout-2027-01-02T10-00-00-{id}"
+            if agent == "codex"
+            else f"projects/p{copy}/{id}"
+        )
+        (path := home / f"{name}.jsonl").parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
 
 
 MAKERS = {
@@ -147,7 +193,13 @@ MAKERS = {
     "CJK": ("dsh", lambda home: dsh_log(home, 2000, vocabulary=CJK)),
     "Claude Code": ("claude", lambda home: claude_log(home, 10_000)),
     "Codex": ("codex", lambda home: codex_log(home, 9000)),
-    "5,000 sessions": ("dsh", lambda home: many_sessions(home, 5000)),
+    **{
+        f"{count:,} {agent} sessions": (agent, partial(many_sessions, agent, count))
+        for agent in ("dsh", "claude", "codex")
+        for count in (500, 5000)
+    },
+    "real Claude Code sessions": ("claude", partial(field_home, "claude-code", 3)),
+    "real Codex sessions": ("codex", partial(field_home, "codex", 3)),
 }
 
 

@@ -13,17 +13,16 @@ from statistics import median, quantiles
 from meter_core import open_log
 from tests.support import claude_code, codex, dsh
 from tests.support.log import frame
-from tests.support.terminal import CTXTOP, Terminal
+from tests.support.terminal import Terminal
 
 from . import inputs
-from .commands import timed
 
 TABS = {
     "Attempts": "added since",
     "Contents": "largest first",
-    "Turns": "routes",
+    "Turns": "asked",
     "Events": "what happened",
-    "Family": "billed in all",
+    "Audit": "Findings",
 }
 _GAUGE = re.compile(rb"(\d{1,3}(?:,\d{3})+)\x1b\[0m\x1b\[[\d;]+m of ")
 
@@ -68,18 +67,23 @@ class Writer:
 
 
 @contextmanager
+def opened(writer, size=(80, 24), env=None):
+    with Terminal(writer.path, size=size, env=env) as terminal:
+        terminal.first_frame = terminal.written("quit") - terminal.started
+        if f"{writer.start:,}".encode() not in terminal.output:
+            terminal.written(f"{writer.start:,}")
+        terminal.first_figures = time.perf_counter() - terminal.started
+        while b"list" not in terminal.output and time.perf_counter() < terminal.started + 10:
+            terminal.read(0.1)  # Prices come last.
+        terminal.drain(0.3)
+        yield terminal
+
+
+@contextmanager
 def watching(name, size=(80, 24)):
-    with tempfile.TemporaryDirectory() as folder:
-        writer = Writer(name, folder)
-        with Terminal(writer.path, size=size) as terminal:
-            terminal.first_frame = terminal.written("quit") - terminal.started
-            if f"{writer.start:,}".encode() not in terminal.output:
-                terminal.written(f"{writer.start:,}")
-            terminal.first_figures = time.perf_counter() - terminal.started
-            while b"list" not in terminal.output and time.perf_counter() < terminal.started + 10:
-                terminal.read(0.1)  # Prices come last.
-            terminal.drain(0.3)
-            yield terminal, writer
+    with tempfile.TemporaryDirectory() as folder, opened(writer := Writer(name, folder), size) as terminal:
+        terminal.drain(2)  # The audit and the checkpoint come after that.
+        yield terminal, writer
 
 
 def memory(terminal, field):
@@ -119,27 +123,14 @@ def _key(terminal, keys, shows):
     return (terminal.written(shows) - sent) * 1000
 
 
-def launching(names):
-    yield "Watching", "first frame", "first figures", "peak memory", "idle CPU"
-    for name in names:
-        with watching(name) as (terminal, _):
-            peak = f"{memory(terminal, 'VmHWM'):.0f} MB"
-            yield (
-                name,
-                f"{terminal.first_frame:.2f} s",
-                f"{terminal.first_figures:.2f} s",
-                peak,
-                idle_cpu(terminal),
-            )
-
-
 def writing(names):
-    yield "Write to screen, median / p99 in ms", *TABS
+    yield "Write to screen, median / p99 in ms", *TABS, "Search", "by cost"
     for name, size in [*((name, (80, 24)) for name in names), (names[1], (200, 50))]:
         with watching(name, size) as (terminal, writer):
             cells = []
-            for number in range(1, len(TABS) + 1):
-                terminal.press(str(number))
+            for keys in [*map(str, range(1, len(TABS) + 1)), "/file12\r", "1o"]:
+                terminal.press(keys)
+                terminal.drain(5 if keys[0] == "/" else 0.5)
                 cells.append(latencies(terminal, writer, 100))
             yield name + " at 200×50" * (size != (80, 24)), *cells
 
@@ -152,12 +143,16 @@ def after_a_pause(name):
 
 def keys(names):
     steps = [(f"{tab} tab", str(number), shows) for number, (tab, shows) in enumerate(TABS.items(), 1)]
-    steps = [*steps[2:], steps[0], ("details", "\r", "cache write"), (None, "q", "added since"), steps[1]]
+    steps = [*steps[2:], steps[0], ("details", "\r", "uncached"), (None, "q", "added since")]
     steps += [
+        ("dearest first", "o", "by time"),
+        steps[1],
         ("step back in time", "[", "PAST"),
         ("sort", "o", "longest carried"),
-        (None, "/", "keep"),
+        (None, "f", "done"),
         ("filter", "§", "matches"),
+        (None, "\r/", "search all"),
+        ("a search's first hits", "re", "Sent "),
     ]
     columns = []
     for name in names:
@@ -200,22 +195,3 @@ def flooding(name, seconds):
     yield f"1,000 writes a second for {seconds} s", "median", "worst"
     for label, times in (("behind the log", lags), ("keys answer in", answers)):
         yield label, f"{median(times) * 1000:.0f} ms", f"{max(times) * 1000:.0f} ms"
-
-
-def listing(name):
-    env = {"DSH_HOME": str(inputs.home(name))}
-    with Terminal(inputs.log("small"), env=env) as terminal:
-        terminal.written("list")
-        up = _key(terminal, "s", "5,000")
-        start = time.perf_counter()
-        figures = up + (terminal.written("Task ") - start) * 1000 if b"Task " not in terminal.output else up
-        terminal.drain(3)
-        yield name, ""
-        yield "the list is up after", f"{up:.0f} ms"
-        yield "visible rows have figures after", f"{figures:.0f} ms"
-        yield "idle CPU with the list up", idle_cpu(terminal, 20)
-    yield "`sessions --json`, all measured", f"{timed([CTXTOP, 'sessions', '--json'], env):,.0f} ms"
-    yield (
-        "`report --json` of one among them",
-        f"{timed([CTXTOP, 'report', '--json', inputs.log(name)], env):,.0f} ms",
-    )

@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import Protocol, TypeVar, cast
 
 from meter_core import Index, LogError, OptionNames, Relatives, Snapshot, Source
+from meter_core.catalogue.models import keep_tariffs_in
+from meter_core.sources.cache import Cache
 
+from ...settings import cache_folder, read_settings
 from ...text.formats import folder, homes, plural
 from ...text.safe import clean
 from .. import stdin
@@ -17,9 +20,17 @@ from ..exit_codes import DAMAGED, FINE
 T = TypeVar("T")
 
 
+def prepare(given: Namespace) -> None:
+    given.settings = read_settings()
+    given.cache = cache_folder(given.settings)
+    keep_tariffs_in(given.cache)
+    if given.cache:
+        Cache(given.cache).sweep()
+
+
 def options(given: Namespace) -> OptionNames:
     asked = {name: getattr(given, name, None) for name in ("window", "compact_at", "assume_format")}
-    return cast(OptionNames, {**asked, "models": given.settings.models})
+    return cast(OptionNames, {**asked, "models": given.settings.models, "checkpoints": given.cache})
 
 
 def working_folder() -> Path:
@@ -35,7 +46,7 @@ def locate(given: Namespace, name: str | None, parents: bool = True) -> Source:
     if name == "-":
         copy = stdin.empty_copy(given.cleanup)
         deque(stdin.filling(copy), maxlen=0)
-        name = copy.path
+        name, given.cache = copy.path, None
     index = Index(given.agent)
     if name is not None:
         return index.find(name)

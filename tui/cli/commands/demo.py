@@ -28,6 +28,7 @@ def run(given: Namespace) -> int:
         writer = Thread(target=write, daemon=True)
         writer.start()
         try:
+            given.cache = None
             return show(setup_of(given, Source(str(path))))
         finally:
             stop.set()

@@ -1,17 +1,23 @@
 """`ctxtop report`: the figures now."""
 
+import os
 import sys
 from argparse import Namespace
+from collections import deque
+from contextlib import suppress
 
-from meter_core import Family, open_log
+from meter_core import Family, Session, Snapshot, Source, open_log
+from meter_core.session.session import read_once
 
 from ..output.json import write_json
 from .common import damage, locate, options, redactor
 
+LARGE = 30_000  # Records.
+
 
 def run(given: Namespace) -> int:
     source, redact = locate(given, given.session), redactor(given)
-    read = open_log(source, at=given.at, **options(given))
+    read = _read(given, source) if given.at is None else open_log(source, at=given.at, **options(given))
     snapshot = redact(read)
     if given.csv:
         from ..output.report_csv import write_csv
@@ -33,3 +39,24 @@ def run(given: Namespace) -> int:
 
         print_report(snapshot, relatives, given.cost, past)
     return damage(snapshot, relatives)
+
+
+def _read(given: Namespace, source: Source) -> Snapshot:
+    session = Session(source, **options(given))
+    snapshot = read_once(session, save=False)
+    given.cleanup.callback(_save, session)
+    return snapshot
+
+
+def _save(session: Session) -> None:
+    """Nobody should wait for a large checkpoint once the report is out, so a child process stores it."""
+    if session.unsaved < LARGE or sys.platform != "linux":
+        deque(session.saving(), maxlen=0)
+        return
+    with suppress(OSError):
+        if os.fork() == 0:
+            try:
+                os.closerange(0, 3)  # Whoever reads the output waits for its end.
+                deque(session.saving(), maxlen=0)
+            finally:
+                os._exit(0)

@@ -1,0 +1,207 @@
+"""A checkpoint only ever saves time."""
+
+import os
+import pickle
+import struct
+from random import Random
+
+import pytest
+
+from meter_core import Model, Prices, Session, audit, open_log
+from meter_core.model import rows
+from meter_core.session import checkpoint, pipeline
+from meter_core.session.freezing import thaw
+from meter_core.sources import cache
+from tests.support import claude_code, codex
+from tests.support.generate import claude_session, codex_session, dsh_session, pi_session
+from tests.support.log import frame
+from tests.support.provider import AGENTS, Script
+
+MAKERS = {
+    **{f"dsh {version}": lambda seed, version=version: dsh_session(seed, version) for version in (0, 4)},
+    "claude-code": claude_session,
+    "codex": codex_session,
+    "pi": pi_session,
+}
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """Even tiny logs are stored here, and their history in several chunks."""
+    monkeypatch.setattr(checkpoint, "LEAST_BYTES", 0)
+    monkeypatch.setattr(rows, "CHUNK", 3)
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def folded(monkeypatch):
+    """Gains each record that is folded."""
+    entries, apply = [], pipeline.apply
+    monkeypatch.setattr(pipeline, "apply", lambda state, entry: (entries.append(entry), apply(state, entry)))
+    return entries
+
+
+def read(path, folder, **options):
+    session = Session(path, checkpoints=str(folder), **options)
+    list(session.read())
+    list(session.saving(least=0))
+    return session.snapshot()
+
+
+def same(snapshot, path, **options):
+    fresh = open_log(path, **options)
+    answers = [
+        (
+            [getattr(one, name) for name in one.__struct_fields__ if name not in ("options", "rules")],
+            [one.nodes.at(row.gauge.seq).parts() for row in one.attempts],
+            [(source.label, source.carried_tokens, source.usd) for source in audit(one).sources],
+        )
+        for one in (snapshot, fresh)
+    ]
+    return answers[0] == answers[1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("maker", MAKERS)
+def test_stopping_at_any_record_and_going_on_equals_one_read(tmp_path, folder, folded, maker, seed):
+    path, lines, spared = tmp_path / "log", MAKERS[maker](seed).lines(), 0
+    for count, line in enumerate(lines):
+        with path.open("ab") as file:
+            file.write(frame(line) if seed == 1 else line)
+        folded.clear()
+        snapshot = read(path, folder)
+        spared += len(folded) < count
+        assert count % 4 or same(snapshot, path), count
+    assert same(snapshot, path) and spared > len(lines) * 0.8
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_stopping_at_any_byte(tmp_path, folder, seed):
+    path, data = tmp_path / "log", b"".join(MAKERS[list(MAKERS)[seed % 5]](seed).lines())
+    for end in [*sorted(Random(seed).sample(range(1500, len(data)), 6)), len(data) - 1, len(data)]:
+        path.write_bytes(data[:end])
+        assert same(read(path, folder), path)
+
+
+def test_a_change_to_any_byte_that_was_folded_is_seen(tmp_path, folder):
+    log = claude_code.ClaudeLog()
+    for step in range(60):
+        log.turn(claude_code.usage(7000 + step), "word" * 2000)
+    path = log.write(tmp_path / "log")
+    for count in (7003, 7031, 7059):
+        read(path, folder)
+        before = path.stat()
+        path.write_bytes(path.read_bytes().replace(b":%d," % count, b":9999,"))
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        assert same(read(path, folder), path)
+    path.write_bytes(b"".join(log.lines()[:9]))
+    assert same(read(path, folder), path)
+
+
+def test_a_sessions_other_files_are_proved_too(home, folder, folded):
+    first = codex.CodexLog()
+    first.turn(codex.usage(5000))
+    second = codex.CodexLog(
+        time=first.time + 1000, thread=first.id, ordinal=first.ordinal, history_base=first.base()
+    )
+    second.turn(codex.usage(7000))
+    old, new = (log.write(log.path_in(home / ".codex")) for log in (first, second))
+    read(new, folder)
+    folded.clear()
+    assert read(new, folder).billed.own.prompt == 12_000 and not folded
+    old.write_bytes(old.read_bytes().replace(b"5000", b"5001"))
+    assert read(new, folder).billed.own.prompt == 12_001
+
+    log = claude_code.ClaudeLog()
+    log.turn(claude_code.usage(900))
+    side = log.side_call(claude_code.usage(800))
+    log.compact()
+    path = log.write(log.path_in(home / ".claude"))
+    assert read(path, folder).billed.own.prompt == 900
+    side.write(claude_code.side_file(path))
+    assert same(read(path, folder), path) and read(path, folder).billed.own.prompt == 1700
+
+
+def test_other_options_or_other_code_do_not_use_it(tmp_path, folder, folded, monkeypatch):
+    path = claude_session(1).write(tmp_path / "log")
+    read(path, folder)
+    models = {"*": Model(5000, prices=Prices(1, 2))}
+    for _ in range(2):
+        assert same(read(path, folder, models=models), path, models=models)
+    folded.clear()
+    monkeypatch.setattr(cache, "_code_version", lambda: 1)
+    read(path, folder)
+    assert folded
+
+
+@pytest.mark.parametrize("damage", ["empty", "cut", "flipped", "foreign", "folder"])
+def test_a_damaged_one_costs_only_time(tmp_path, folder, damage):
+    other = claude_session(2).write(tmp_path / "other")
+    read(other, folder)
+    (foreign,) = folder.iterdir()
+    path = claude_session(1).write(tmp_path / "log")
+    read(path, folder)
+    (file,) = set(folder.iterdir()) - {foreign}
+    data = file.read_bytes()
+    file.unlink()
+    if damage == "folder":
+        file.mkdir()
+    else:
+        flipped = data[:-99] + bytes([data[-99] ^ 1]) + data[-98:]
+        file.write_bytes(
+            {"empty": b"", "cut": data[:-9], "flipped": flipped, "foreign": foreign.read_bytes()}[damage]
+        )
+    assert same(read(path, folder), path)
+
+
+def test_a_folder_that_cannot_be_written_costs_only_time(tmp_path, folder):
+    folder.write_text("a file is in the way")
+    path = claude_session(1).write(tmp_path / "log")
+    assert same(read(path, folder), path)
+
+
+@pytest.mark.parametrize("called", [os.mkdir, open_log, cache.Cache])
+def test_loading_runs_no_code(tmp_path, folder, monkeypatch, called):
+    class Planted:
+        def __reduce__(self):
+            return called, (str(tmp_path / "ran"),)
+
+    data = pickle.dumps(Planted())
+    with pytest.raises(pickle.UnpicklingError, match="no part of a fold"):
+        thaw(memoryview(struct.pack("<Q", len(data)) + data), "dsh", {}, pipeline.Hooks())
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("agent", [agent for agent in AGENTS if "opencode" not in agent])
+def test_it_is_private_and_holds_only_labels(tmp_path, folder, agent):
+    script, text = Script(agent), "lead " * 90 + "BEYOND THE LABEL"
+    script.ask(text)
+    script.call(text, "bash", command=text)
+    script.answer(text)
+    script.summarise(text)
+    script.ask(text)
+    path = script.log.write(tmp_path / "log")
+    with path.open("a") as file:
+        file.write('{"unfinished": "BEYOND THE LABEL')
+    read(path, folder)
+    (file,) = folder.iterdir()
+    assert not any(text in file.read_bytes() for text in (b"BEYOND", b"s" * 100, b"d" * 100))
+    assert (folder.stat().st_mode & 0o777, file.stat().st_mode & 0o777) == (0o700, 0o600)
+
+
+def test_it_goes_with_its_log_and_the_folder_is_bounded(tmp_path, folder, monkeypatch):
+    paths = [claude_session(seed).write(tmp_path / str(seed)) for seed in range(6)]
+    for path in paths[:2]:
+        read(path, folder)
+    paths[0].unlink()
+    cache.Cache(folder).sweep()
+    (file,) = folder.iterdir()
+    monkeypatch.setattr(cache, "MOST_BYTES", most := 3 * file.stat().st_size)
+    for path in paths[2:]:
+        read(path, folder)
+    assert 0 < sum(one.stat().st_size for one in folder.iterdir()) <= most
+
+
+def test_the_library_stores_nothing_unless_asked(tmp_path, home):
+    open_log(claude_session(1, steps=600).write(tmp_path / "log"))
+    assert list(home.iterdir()) == []
