@@ -11,7 +11,7 @@ from .usage import Failure, Outcome, Quota, Usage
 
 Trigger = Literal["pressure", "overflow", "manual", "unknown"]
 Step = tuple[int, int]  # A turn's number, and the step's within it.
-UNNAMED_MODEL = "not logged"  # For a side call that need not have gone to the session's model.
+UNNAMED_MODEL = "an unnamed model"  # For a side call that may have gone to another than the session's.
 
 
 class Identified(Struct):

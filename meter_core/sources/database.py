@@ -30,6 +30,10 @@ _PASSING = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL,
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
+class DamagedError(LogError):
+    pass
+
+
 def read(path: str, tables: Container[str], work: Callable[[Connection], T]) -> T:
     """`work` sees one state of those tables, and no others. It may be called again. Raises LogError."""
     status(Source(path))
@@ -45,7 +49,8 @@ def read(path: str, tables: Container[str], work: Callable[[Connection], T]) -> 
         except (sqlite3.Error, UnicodeError) as error:
             code, cause = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF, str(error)
         if monotonic() > deadline or (code not in _PASSING and stamp(real) == before):
-            raise LogError(f"the database {path} {_trouble(code, cause[:200])}")
+            kind = DamagedError if code in _DAMAGED else LogError
+            raise kind(f"the database {path} {_trouble(code, cause[:200])}")
         sleep(0.005)
 
 

@@ -1,7 +1,7 @@
 """A session's rows as a stream of records that only grows, while the rows are rewritten in place.
 
-Only the open message is read again at each look. Its records so far must stand, and those that are new are
-passed on. A record's place is its message's rowid, and its index among that message's records.
+Only the open message is read again at each look.
+A record's place is its message's rowid, and its index among that message's records.
 """
 
 from collections.abc import Iterator
@@ -11,12 +11,12 @@ from sys import maxsize
 
 from msgspec.json import encode
 
-from ...model.digest import digest
 from ...model.identity import Place, Problem, Source, Span
 from ...sources import database
 from ...sources.records import Batch, Records, RewrittenError
 from . import journal, records as r, sessions
-from .page import Message, Page, message_in, opening, page_after, tables_of
+from .page import Page, message_in, opening, page_after, tables_of
+from .progress import Progress
 from .sessions import Database, SessionRow
 from .settled import Settled
 from .tables import Tables
@@ -34,10 +34,8 @@ class Stream(Records):
         self._settled = Settled()
         self._epoch: object = None  # Set at the first look.
         self._total = 0
-        self._open: str | None = None
-        self._given: dict[
-            int, int
-        ] = {}  # Digests of the open message's records, by index; notes' are below 0.
+        self._damaged = False
+        self._open: Progress | None = None
         self._noted: dict[object, bytes] = {}  # The session's own notes.
         self._reverted: str | None = None
         self._later: list[tuple[int, int, Batch]] = []  # A heap of what happened after its message, by time.
@@ -72,14 +70,27 @@ class Stream(Records):
             sessions.read(self.source.path, self._verified)
 
     def new(self) -> Iterator[Item]:
-        if self._writes.due():
+        """Where the file is damaged past the session's start, what came before that stands."""
+        try:
+            if self._writes.due():
+                yield from self._look()
+            if self._settled.unchecked and self._writes.quiet_for >= PAUSE_SECONDS and not self._damaged:
+                sessions.read(self.source.path, lambda db: self._settled.check_older(self._verified(db)[1]))
+        except database.DamagedError as error:
             if self._epoch is None:
-                yield from self._begin()
-            if self._writes.quiet_for < PAUSE_SECONDS:
-                self._settled.doubt()
-            yield from self._pages()
-        if self._settled.unchecked and self._writes.quiet_for >= PAUSE_SECONDS:
-            sessions.read(self.source.path, lambda db: self._settled.check_older(self._verified(db)[1]))
+                raise
+            if not self._damaged:
+                self._damaged = True
+                yield Problem(str(error), self.source)
+
+    def _look(self) -> Iterator[Item]:
+        if self._epoch is None:
+            yield from self._begin()
+        if self._writes.quiet_for < PAUSE_SECONDS:
+            self._settled.doubt()
+        yield from self._pages()
+        if self._damaged:  # It has been mended.
+            raise RewrittenError
 
     def _begin(self) -> Iterator[Item]:
         def start(db: Database) -> tuple[object, int, list[Item]]:
@@ -94,8 +105,11 @@ class Stream(Records):
         yield from self._notes([opening(session)])
         self._epoch, self._total, items = sessions.read(self.source.path, start)
         yield from items
-        for removed in journal.removed(self.source.path, self._id) if session.version == 1 else ():
-            self._put_off(removed, self._rowless(removed))
+        try:
+            for removed in journal.removed(self.source.path, self._id) if session.version == 1 else ():
+                self._put_off(removed, self._rowless(removed))
+        except database.DamagedError as error:
+            yield Problem(str(error), self.source)
 
     def _verified(self, db: Database) -> tuple[SessionRow, Tables]:
         session = db.session(self._id)
@@ -127,38 +141,24 @@ class Stream(Records):
             yield self._rowless(r.Reverted(None, page.reverted))
 
     def _messages(self, page: Page) -> Iterator[Item]:
-        if self._given and not (page.messages and page.messages[0].row.id == self._open):
+        if self._open and not (page.messages and page.messages[0].row.id == self._open.id):
             raise RewrittenError
         for message in page.messages:
-            if not self._given:
+            if self._open is None:
                 yield from self._until(message.row.created)
-            yield from self._news(message)
-            if message is page.messages[-1]:
-                self._open = message.row.id
-            else:
+                self._open = Progress(message)
+                if message.damage:
+                    yield Problem(message.damage, self.source)
+            span = Span(self.source, message.row.rowid, 0)
+            for index in self._open.advance(message):
+                batch = Batch(span, index, [message.lines[index]])
+                if isinstance(record := message.records[index], r.Pruned):
+                    self._put_off(record, batch)
+                else:
+                    yield batch
+            if message is not page.messages[-1]:
                 self._settled.add(message.row)
-                self._given = {}
-
-    def _news(self, message: Message) -> Iterator[Item]:
-        before, now = self._given, {}
-        span = Span(self.source, message.row.rowid, 0)
-        for index, (record, line) in enumerate(zip(message.records, message.lines, strict=True)):
-            batch, mark = Batch(span, index, [line]), digest(line)
-            if isinstance(record, r.Request):
-                now[index] = 0  # It may come again with another time, but must not go away.
-            key = -mark if isinstance(record, r.Note) else index
-            now[key] = mark
-            if key not in before and isinstance(record, r.Pruned):
-                self._put_off(record, batch)
-            elif key not in before:
-                yield batch
-        if message.damage:
-            now[len(message.records)] = digest(message.damage.encode())
-            if not before:
-                yield Problem(message.damage, self.source)
-        if any(now.get(key) != mark for key, mark in before.items() if key >= 0):
-            raise RewrittenError
-        self._given = now
+                self._open = None
 
     def _notes(self, notes: list[r.Record]) -> Iterator[Item]:
         for note in notes:

@@ -180,7 +180,7 @@ def _reply(id: str, message: Message, parts: list[_Part], ended: bool) -> Record
         last = own is attempts[-1]
         if not ended and (last or any(state.status in ("pending", "running") for _, state in tools)):
             return records
-        response = _response(message, own) if last else _earlier_response(own)
+        response = _response(message, own) if last else _attempt(own)
         records += [response, *(_result(part, state) for part, state in tools)]
     states = [(part.call, part.state) for part in parts if part.state]
     refused = any(state.error in _REFUSALS for _, state in states)
@@ -192,7 +192,8 @@ def _reply(id: str, message: Message, parts: list[_Part], ended: bool) -> Record
     return records + [r.Pruned(state.time.compacted, call) for call, state in states if state.time.compacted]
 
 
-def _earlier_response(parts: list[_Part]) -> r.Response:
+def _attempt(parts: list[_Part]) -> r.Response:
+    """By its parts alone. One that has no usage was cut off."""
     tokens = next((part.tokens for part in parts if part.type == "step-finish"), None)
     began = [part.state.time.start if part.state else part.time.start for part in parts]
     # The message ends only when its tools have. The reply itself ended with its last block.
@@ -215,7 +216,7 @@ def _earlier_response(parts: list[_Part]) -> r.Response:
 
 def _response(message: Message, parts: list[_Part]) -> r.Response:
     """Of a message's last attempt."""
-    response, error = _earlier_response(parts), message.error
+    response, error = _attempt(parts), message.error
     if not any(part.state for part in parts):
         response.time = message.time.completed
     if sum(part.type == "step-finish" for part in parts) < 2:

@@ -197,7 +197,9 @@ def _shortened(record: r.Record) -> r.Content | None:
         return replace(record, output=[one for one in record.output if one.kind == "reply"])
     if isinstance(record, r.Result) or (isinstance(record, r.Input) and record.kind == "shell"):
         return replace(record, text=record.text[:COPIED_CHARACTERS], files=[])
-    return record if isinstance(record, r.Call | r.Input) and getattr(record, "kind", "") != "file" else None
+    if isinstance(record, r.Input):
+        return None if record.kind == "file" else record
+    return record if isinstance(record, r.Call) else None
 
 
 def _inputs(row: Row, message: _Message) -> Records:

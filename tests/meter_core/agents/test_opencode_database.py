@@ -250,6 +250,22 @@ def test_a_damaged_row_is_named_and_takes_no_other_with_it(version, path):
     assert snapshot.gauge.last_prompt == 2000
 
 
+def test_damage_to_the_file_loses_nothing_that_was_read_and_is_forgotten_once_mended(path):
+    log = OpenCode2()
+    for turn in range(200):
+        log.turn(usage(1000 + turn), f"turn {turn} " + "x" * 500)
+    session = Session(source := log.store(path))
+    before, whole = session.refresh(), path.read_bytes()
+    page = whole.rindex(b"turn 199") // 4096 * 4096
+    path.write_bytes(whole[:page] + b"\xff" * 4096 + whole[page + 4096 :])
+    for snapshot in (session.refresh(), session.refresh(), open_log(source)):
+        assert ["is damaged" in str(problem) for problem in snapshot.problems] == [True]
+        assert snapshot.gauge.last_prompt > 1100
+    assert session.snapshot().gauge == before.gauge
+    path.write_bytes(whole)
+    assert session.refresh() == before
+
+
 def test_a_session_that_is_deleted_says_so(path):
     live = Live(answered(OpenCode2), path)
     live.catch_up()
