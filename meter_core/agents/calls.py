@@ -23,12 +23,13 @@ _SUBJECTS: dict[str, OriginKind] = {
     "skill": "skill",
     **dict.fromkeys(("name", "prompt"), "tool"),
 }
-_SCRIPTED = re.compile(r'\bcmd"?: *"((?:[^"\\]|\\.){1,200})|\*\*\* \w+ File: ([^\n\\]{1,200})')
-_SCRIPTED_TOOL = re.compile(r"\btools\.(\w{1,80})\(")
+_SCRIPTED_COMMAND = re.compile(r'cmd"?: *"((?:[^"\\]|\\.){1,200})')
+_PATCHED_FILE = re.compile(r"\*\*\* \w+ File: ([^\n\\]{1,200})")
+_SCRIPTED_TOOL = re.compile(r"tools\.(\w{1,80})\(")
 # A command that goes on in the background is given an id, by which later calls wait for it.
 _JOB_GIVEN = re.compile(r"ID:? (\w{1,40})")
 _JOB_KEYS = ("session_id", "cell_id", "task_id", "bash_id", "shell_id")
-_JOB_SCRIPTED = re.compile(r'\bsession_id"?: *"?(\w{1,40})')
+_JOB_SCRIPTED = re.compile(r'session_id"?: *"?(\w{1,40})')
 MOST_JOBS = 64
 
 
@@ -119,8 +120,10 @@ def _subject(fields: Mapping[str, Any], arguments: str) -> tuple[OriginKind, str
             return kind, words[: 2 * LONGEST]
     if fields or arguments == "{}":
         return "tool", next((value for value in fields.values() if isinstance(value, str)), "")[: 2 * LONGEST]
-    if found := _SCRIPTED.search(arguments, 0, 2000):
-        return ("command", found[1]) if found[1] else ("file", found[2])
+    if found := _PATCHED_FILE.search(arguments, 0, 2000):
+        return "file", found[1]
+    if found := _SCRIPTED_COMMAND.search(arguments, 0, 2000):
+        return "command", found[1]
     found = _SCRIPTED_TOOL.search(arguments, 0, 2000)
     return "tool", found[1] if found else arguments[: 2 * LONGEST]
 

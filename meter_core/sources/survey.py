@@ -8,15 +8,16 @@ from time import monotonic, thread_time
 from .throttle import FREE_SECONDS
 
 # Each chore rests this many times as long as it took.
-GLANCE_REST, CHANGE_REST, SWEEP_REST = 400, 4, 600
-LEAST_REST, MOST_REST = 0.02, 1.0
+GLANCE_REST, CHANGE_REST = 1000, 4
+LEAST_REST, MOST_REST = 0.02, 0.7
 AGAIN = (0.3, 1.0, 3.0)  # Seconds after a change. A new folder gets its file, and that its first line, later.
 
 
 class Survey:
     """A file that only grows changes no folder, so now and then a listing is due for no reason."""
 
-    def __init__(self) -> None:
+    def __init__(self, sweep_rest: int = 5000) -> None:
+        self._sweep_rest = sweep_rest
         self._stamps: dict[str, int | None] = {}
         self._cost = 0.0
         self._taken = 0.0
@@ -25,7 +26,7 @@ class Survey:
 
     def due(self, urgent: bool = False) -> bool:
         now = monotonic()
-        if self._cost <= FREE_SECONDS or now >= self._taken + self._cost * SWEEP_REST:
+        if self._cost <= FREE_SECONDS or now >= self._taken + self._cost * self._sweep_rest:
             return True
         if not urgent and now < max(self._glance_at, self._taken + min(MOST_REST, self._cost * CHANGE_REST)):
             return False

@@ -34,7 +34,10 @@ class CodexLog(Log):
         self.sums = usage(0, 0)
         self.last = None
         about = {"id": self.id, "timestamp": stamp(time), "cwd": cwd, "model_provider": "openai"}
-        self.add("session_meta", about | {"base_instructions": {"text": "s" * 400}} | meta)
+        self.add(
+            "session_meta",
+            about | meta | {"base_instructions": meta.get("base_instructions", {"text": "s" * 400})},
+        )
 
     def path_in(self, home):
         return home / "sessions" / "2027" / "01" / "02" / self.name

@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from threading import Event, Timer
 
 import pytest
 
@@ -14,7 +15,7 @@ from tests.support.app import app_for, drive, pressing, settled, shows, text_of,
 from tests.support.dsh import DshLog, call, usage
 from tests.support.log import START
 from tests.support.terminal import Terminal
-from tests.tui.test_app import advance, in_folder, session
+from tests.tui.test_app import _silent_mount, advance, in_folder, session
 from tui.alerts.conditions import Alert, Conditions
 from tui.alerts.delivery import notification
 from tui.live import changes
@@ -176,17 +177,19 @@ def test_a_costly_listing_is_made_again_only_when_a_folder_changes(tmp_path, mon
     assert due == [0, 20, 21, 22, 26]
 
 
-def test_under_wsl_the_file_is_polled(tmp_path, monkeypatch):
-    monkeypatch.setattr(changes.platform, "release", lambda: "5.15.1-microsoft-standard-WSL2")
-    monkeypatch.setattr(changes, "RustNotify", None)
-    log = session()
-    path = log.write(tmp_path / "log")
-
-    async def script(pilot):
-        await settled(pilot)
-        await shows(pilot, advance(log, path, 2000))
-
-    drive(app_for(path, log.time), script)
+def test_a_write_ends_the_wait_with_no_event_and_no_timer(tmp_path, monkeypatch):
+    """As under WSL, or on macOS for a file that stays open."""
+    monkeypatch.setattr(changes, "RustNotify", _silent_mount)
+    monkeypatch.setattr(changes, "TIMER_MS", 0)
+    (path := tmp_path / "log").touch()
+    deadline = Timer(30, (stop := Event()).set)
+    deadline.start()
+    looks = changes.changes(lambda: path, stop)
+    next(looks)
+    path.write_text("more")
+    next(looks)
+    deadline.cancel()
+    assert not stop.is_set()
 
 
 def test_a_session_that_stopped_long_ago_is_not_busy(tmp_path):

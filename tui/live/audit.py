@@ -7,7 +7,7 @@ from meter_core import Audit, Auditor, Snapshot
 
 from .watcher import BREATH_SECONDS, Watcher
 
-REST = 10  # Times as long as an audit took, so that a busy session costs little.
+REST, MOST_REST_SECONDS = 150, 3  # Times as long as an audit took, so that few writes meet one.
 
 
 class AuditWatcher(Watcher[Audit | None]):
@@ -25,4 +25,4 @@ class AuditWatcher(Watcher[Audit | None]):
                 began = monotonic()
                 self.publish(auditor.report(snapshot))
                 self.audited = snapshot
-                self._stop.wait(min(2, REST * (monotonic() - began)))
+                self._stop.wait(min(MOST_REST_SECONDS, REST * (monotonic() - began)))

@@ -8,7 +8,7 @@ from meter_core import Cost, Family, OptionNames, Relatives, Snapshot, Source, T
 
 from .watcher import BREATH_SECONDS, Watcher
 
-TICK_SECONDS = 0.5
+TICK_SECONDS = 1.0
 
 
 class Findings(Struct, frozen=True):

@@ -13,7 +13,7 @@ from meter_core.sources.survey import Survey
 
 from .watcher import Watcher
 
-RECENT = 32  # The logs whose size is looked at on every tick.
+RECENT = 16  # The logs whose size is looked at on every tick.
 
 
 class Sighting(Struct, frozen=True):
@@ -31,7 +31,7 @@ class FolderWatcher(Watcher[Sighting]):
         self._seen: dict[tuple[str, str], tuple[int, int]] | None = None
 
     def work(self) -> None:
-        index, survey, listings = self._index, Survey(), list[Listing]()
+        index, survey, listings = self._index, Survey(sweep_rest=1500), list[Listing]()
         if self.waiting and index.listings():
             self.publish(Sighting(elsewhere=True))
         while True:
@@ -41,7 +41,7 @@ class FolderWatcher(Watcher[Sighting]):
                 self._look(listings)
             else:
                 self._look([index.again(one) for one in listings[:RECENT]])
-            if not self.rest(0.25 if self.waiting else 0.5):
+            if not self.rest(0.25 if self.waiting else 0.8):
                 return
 
     def _look(self, listings: list[Listing]) -> None:

@@ -33,7 +33,7 @@ class HomesWatcher(Watcher[Homes]):
         self._setup = setup
 
     def work(self) -> None:
-        sessions, survey, stirred, active = self.sessions, Survey(), Throttle(), list[Source]()
+        sessions, survey, stirred, active = self.sessions, Survey(sweep_rest=600), Throttle(), list[Source]()
         while not self._stop.is_set():
             first = self.latest.members is None
             changed = not first and self._measure([*active, *self.visible])

@@ -2,7 +2,8 @@
 
 from itertools import groupby
 
-from meter_core import Gauge, Limits
+from meter_core import Limits
+from meter_core.fold.gauge import Sized
 from meter_core.insights.contents import unlogged_name
 
 from ..text import formats
@@ -45,9 +46,9 @@ def small_gauge(tokens: int, limits: Limits, width: int) -> Line:
     return merged([(sign, styles[sign]) for sign in formats.bar(tokens, limits, width, "━─│")])
 
 
-def layers(gauge: Gauge) -> list[tuple[str, int]]:
+def layers(sized: Sized, unlogged: int | None) -> list[tuple[str, int]]:
     """The window by style, as it is stacked. They add up to its size by the provider's count."""
-    sized, unlogged = gauge.sized, gauge.breakdown.unlogged_tokens or 0
+    unlogged = unlogged or 0
     known = sized.system + sized.tools + unlogged + sized.replies + sized.results
     return [
         ("system", sized.system),
@@ -70,7 +71,15 @@ def _parts(scene: Scene) -> list[tuple[str, str, int | None]]:
 
 def breakdown_bar(scene: Scene, width: int) -> Line:
     coarse = [(style, tokens or 0) for style, _, tokens in _parts(scene)]
-    parts = [part for part in (coarse if scene.fixed or scene.mono else layers(scene.gauge)) if part[1]]
+    parts = [
+        part
+        for part in (
+            coarse
+            if scene.fixed or scene.mono
+            else layers(scene.gauge.sized, scene.composition.unlogged_tokens)
+        )
+        if part[1]
+    ]
     if not parts:
         return [("╌" * width, "faint")]
     total = sum(tokens for _, tokens in parts)

@@ -65,7 +65,7 @@ def hits_table(hits: Sequence[Hit], wanted: str, scene: Scene, width: int, empty
     columns: list[Column[Hit]] = [
         Column("from", 6, lambda hit: _step(hit.came, scene), 2, right=False),
         Column("item", max(12, width // 5), item, 1, right=False),
-        Column(f"“{wanted}”", 18, excerpt, right=False, stretch=True),
+        Column(f"“{wanted}”" if wanted else "text", 18, excerpt, right=False, stretch=True),
         Column("fate", 17, lambda hit: fate(hit, scene), right=False),
     ]
     return Table(columns, hits, empty, about=lambda hit: verdict(hit, scene))

@@ -1,9 +1,11 @@
 """The timeline: the window at each request, stacked by what was in it."""
 
 from bisect import bisect_left
+from functools import lru_cache
 from itertools import accumulate
 
 from meter_core import Attempt
+from meter_core.fold.gauge import Sized
 
 from ..text.formats import short
 from ..text.lines import Line, Piece
@@ -12,7 +14,7 @@ from .scene import Scene
 
 LANDMARKS = {"summary": "▼", "model": "◆", "prune": "▽"}  # An earlier one hides a later in the same cell.
 _LEVELS = " ▁▂▃▄▅▆▇█"
-_SAMPLES = 6  # For each column.
+_SAMPLES = 3  # For each column.
 _AXIS = 6
 
 
@@ -22,10 +24,13 @@ def timeline(scene: Scene, width: int, height: int) -> list[Line]:
     loading = not (scene.catalogue or scene.snapshot.attempts.at_hand)  # Pricing goes through them all.
     if loading or not count or width < 1:
         return [[] for _ in range(height)]
-    peaks = _peaks(scene, min(width, count * 4))
+    peaks = _peaks(scene, width)
     peak, mark = max(1, *map(_tokens, peaks)), scene.limits.compact_at
     top = max(peak, mark) if mark and 3 * peak >= mark else _round_up(peak)
-    columns = [_column(attempt, top, height, scene.mono) for attempt in peaks]
+    columns = [
+        _column(one.gauge.sized, one.gauge.breakdown.unlogged_tokens, _tokens(one), top, height, scene.mono)
+        for one in peaks
+    ]
     columns += [[(" ", "")] * height] * (width - len(columns))
     lines = [list(cells) for cells in zip(*columns, strict=True)][::-1]
     scale = {0: short(top)} | ({height - 1: "0"} if height > 2 else {})
@@ -53,15 +58,17 @@ def key(scene: Scene, landmarks: bool) -> Line:
     return [*line[:-1], (line[-1][0].rstrip(), "dim")] if line else []
 
 
-def _peaks(scene: Scene, columns: int) -> list[Attempt]:
+def _peaks(scene: Scene, width: int) -> list[Attempt]:
+    """A column stands for a whole number of requests, or the reverse, so a write changes only the last."""
     attempts, count = scene.snapshot.attempts, len(scene.snapshot.attempts)
-    peaks = []
-    for column in range(columns):
-        first = column * count // columns
-        last = max(first + 1, (column + 1) * count // columns)
-        samples = range(last - 1, first - 1, -((last - first) // _SAMPLES + 1))
-        peaks.append(max([attempts[index] for index in samples], key=_tokens))
-    return peaks
+    if count <= width:
+        return [attempt for attempt in attempts for _ in range(min(4, width // count))]
+    span = -(-count // width)
+    samples = (
+        range(min(count, first + span) - 1, first - 1, -(span // _SAMPLES + 1))
+        for first in range(0, count, span)
+    )
+    return [max([attempts[index] for index in indexes], key=_tokens) for indexes in samples]
 
 
 def _tokens(attempt: Attempt) -> int:
@@ -73,13 +80,16 @@ def _round_up(tokens: int) -> int:
     return int(-(-tokens // unit) * unit)
 
 
-def _column(attempt: Attempt, top: int, height: int, mono: bool) -> list[Piece]:
+@lru_cache(maxsize=1024)
+def _column(
+    sized: Sized, unlogged: int | None, tokens: int, top: int, height: int, mono: bool
+) -> list[Piece]:
     """From the bottom. A cell can show two colours, so it takes the layers at its two ends."""
-    stack, level = layers(attempt.gauge), max(1, round(8 * height * _tokens(attempt) / top))
-    if _tokens(attempt) > 2 * (logged := attempt.gauge.sized.total):  # Its count showed what the log did not.
-        stack.insert(2, ("unlogged", _tokens(attempt) - logged))
-    total = max(1, sum([tokens for _, tokens in stack]))
-    ends = list(accumulate(tokens * level / total for _, tokens in stack))
+    stack, level = layers(sized, unlogged), max(1, round(8 * height * tokens / top))
+    if tokens > 2 * sized.total:  # Its count showed what the log did not.
+        stack.insert(2, ("unlogged", tokens - sized.total))
+    total = max(1, sum([size for _, size in stack]))
+    ends = list(accumulate(size * level / total for _, size in stack))
 
     def layer(eighths: float) -> int:
         return min(len(stack) - 1, bisect_left(ends, eighths))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from ...errors import LogError
@@ -14,7 +15,7 @@ from .history import head_of, with_history
 from .rollouts import ROLLOUT, Threads, beside, in_home, opening, root_of, shelves
 
 _STARTED_BY_USER = re.compile(rb'"source": ?"(?:cli|vscode|exec)"')
-_CWD = re.compile(rb'"cwd": ?"(?:[^"\\]|\\.)*"')
+_CWD = re.compile(rb'"cwd": ?"[^"\\]*(?:\\.[^"\\]*)*"')
 
 
 class CodexHome(Home):
@@ -69,7 +70,12 @@ class CodexHome(Home):
 
 def _may_be_of(path: str, folders: set[str]) -> bool:
     found = _CWD.search(opening(path) or b"")
-    return found is None or folder_key(str(loose(b"{" + found[0] + b"}").get("cwd"))) in folders
+    return found is None or _folder_in(found[0]) in folders
+
+
+@lru_cache(maxsize=1024)
+def _folder_in(field: bytes) -> str:
+    return folder_key(str(loose(b"{" + field + b"}").get("cwd")))
 
 
 def _may_be_a_child(path: str) -> bool:

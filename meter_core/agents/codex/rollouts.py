@@ -3,6 +3,9 @@
 import os
 import re
 from collections.abc import Callable
+from io import FileIO
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec import Struct
@@ -24,7 +27,6 @@ class Rollout(Struct, frozen=True, order=True):
 
 Threads = dict[str, list[Rollout]]  # Each thread's files, in order.
 OPENING_BYTES = 2048
-_BEFORE_INSTRUCTIONS = re.compile(rb'"(?:base_)?instructions":|\n')
 _known: dict[Path, tuple[Survey, Threads]] = {}
 _openings: dict[str, bytes] = {}
 
@@ -67,22 +69,23 @@ def opening(path: str) -> bytes | None:
     """The start of a log, to rule it out without reading its first record, which is long. None if unknown."""
     if path not in _openings:
         try:
-            with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (there are thousands)
+            with FileIO(path) as file:
                 data = file.read(OPENING_BYTES)
         except OSError:
             return None
-        if not (found := _BEFORE_INSTRUCTIONS.search(data)):
+        if (end := data.find(b'instructions":')) < 0 and (end := data.find(b"}\n")) < 0:
             return None
-        _openings[path] = data[: found.start()]
+        _openings[path] = data[:end]
     return _openings[path]
 
 
 def _threads(found: list[os.DirEntry[str]]) -> Threads:
     """Without the compressed copy of a file that is also there plain."""
-    named = ((ROLLOUT.fullmatch(entry.name), entry.path) for entry in found)
     threads: Threads = {}
-    for one in sorted(Rollout(name[1], name[2] or "", bool(name[3]), path) for name, path in named if name):
-        files = threads.setdefault(one.thread, [])
-        if not files or files[-1].rollout != one.rollout:
-            files.append(one)
+    for entry in found:
+        if name := ROLLOUT.fullmatch(entry.name):
+            threads.setdefault(name[1], []).append(Rollout(name[1], name[2] or "", bool(name[3]), entry.path))
+    for files in threads.values():
+        if len(files) > 1:
+            files[:] = [next(copies) for _, copies in groupby(sorted(files), attrgetter("rollout"))]
     return threads

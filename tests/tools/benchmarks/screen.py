@@ -146,12 +146,12 @@ def keys(names):
     steps = [*steps[2:], steps[0], ("details", "\r", "uncached"), (None, "q", "added since")]
     steps += [
         ("dearest first", "o", "by time"),
-        steps[1],
+        ("Contents tab", "2", TABS["Contents"]),
         ("step back in time", "[", "PAST"),
         ("sort", "o", "longest carried"),
         (None, "f", "done"),
         ("filter", "§", "matches"),
-        (None, "\r/", "search all"),
+        (None, "\r/", "past and present"),
         ("a search's first hits", "re", "Sent "),
     ]
     columns = []
