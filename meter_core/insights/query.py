@@ -30,7 +30,7 @@ class Query:
         if self._longest not in folded:
             return
         if len(folded) == len(text):
-            yield from (found.span() for found in self._folded.finditer(folded))
+            yield from map(re.Match.span, self._folded.finditer(folded))
             return
         # Some letters fold to two, so places in the folded text have to be traced back.
         ends = list(accumulate(len(character.casefold()) for character in text))

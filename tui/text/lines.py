@@ -42,13 +42,19 @@ def fit(line: Line, width: int, right: bool = False) -> Line:
         size = len(text) if text.isascii() else cell_len(text)
         if size > left or (size == left and size and any(rest for rest, _ in line[index + 1 :])):
             if left:
-                fitted.append((set_cell_size(text, left - 1) + "…", style))
+                fitted.append((_cut(text, left - 1) + "…", style))
             return fitted
         fitted.append((text, style))
         left -= size
     if left:
         fitted.insert(0 if right else len(fitted), (" " * left, ""))
     return fitted
+
+
+def _cut(text: str, width: int) -> str:
+    """Most text is a cell to a character, and finding the graphemes of any other is slow."""
+    start = text[:width]
+    return start if len(start) == width and start.replace("…", ".").isascii() else set_cell_size(text, width)
 
 
 def _without_middle(text: str, width: int) -> str:
@@ -58,7 +64,7 @@ def _without_middle(text: str, width: int) -> str:
     name = text.find(" ") + 1
     ends_in_path = "/" in text[text.rfind(" ") :] or "\\" in text[text.rfind(" ") :]
     start = max(name * (name < width // 2), width // 5) if ends_in_path else 2 * width // 3
-    return set_cell_size(text, start) + "…" + set_cell_size(text[::-1], width - start - 1)[::-1]
+    return _cut(text, start) + "…" + _cut(text[::-1], width - start - 1)[::-1]
 
 
 def dotted(*parts: Line | None) -> Line:

@@ -47,7 +47,9 @@ def verdict(hit: Hit, scene: Scene) -> Line:
 
 
 def tally(hits: Sequence[Hit], in_window: int) -> str:
-    return plural(len(hits), "hit") + when(hits, f", {in_window or 'none'} in the window")
+    return plural(len(hits), "hit") + when(
+        hits, f", {f'{in_window:,}' if in_window else 'none'} in the window"
+    )
 
 
 def hits_table(hits: Sequence[Hit], wanted: str, scene: Scene, width: int, empty: str) -> Table[Hit]:

@@ -37,7 +37,7 @@ def sessions_table(members: Sequence[Listed], now: int, width: int, with_id: boo
 
     def state(member: Listed) -> Cell:
         if member.figures and member.figures.activity.since is not None:
-            return doing(member.figures.activity, now, brief=width < 110)
+            return doing(member.figures.activity, now, brief=width < 130)
         return f"  {formats.age(now - member.last)} ago", "dim"
 
     def folder(member: Listed) -> Cell:
@@ -48,14 +48,14 @@ def sessions_table(members: Sequence[Listed], now: int, width: int, with_id: boo
     columns: list[Column[Listed]] = [
         *(ids if with_id else ()),
         Column("session", 16, title, right=False, stretch=True, wish=22),
-        Column("agent", 11, lambda member: (member.listing.agent, "dim"), 7, right=False),
+        Column("agent", 8, lambda member: (member.listing.agent.partition("-")[0], "dim"), 3, right=False),
         Column("folder", 14, folder, 6, right=False),
         Column("model", 15, known_of(lambda figures: (figures.model or UNKNOWN, "dim")), 9, right=False),
-        Column("state", 16 if width < 110 else 24, state, 1, right=False),
+        Column("state", 15 if width < 130 else 24, state, 1, right=False),
         Column(
             "context", 8, known_of(lambda one: small_gauge(one.gauge.tokens, one.limits, 8)), 4, right=False
         ),
-        Column("", 5, known_of(_share), 3),
+        Column("", 5, known_of(_share), 3 if with_id else 6),
         Column("to mark", 7, known_of(_distance)),
         Column(
             "billed",
