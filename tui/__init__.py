@@ -1,3 +1,3 @@
 """ctxtop's screen and commands."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

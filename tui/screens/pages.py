@@ -33,7 +33,7 @@ def open_page(app: App[None], scene: Scene, wanted: str, item: object) -> None:
     match item:
         case Page():
             pager = Pager(item, opener)
-        case Attempt():
+        case Attempt() if scene.snapshot.attempts:
             pager = Pager(attempt_page(scene.index_of(item), scene), opener)
         case Moment():
             pager = Loading(moment_page(item, scene), partial(_with_summary, item, scene), opener)

@@ -48,15 +48,18 @@ class Sessions(Screen[Source | None]):
 
     def on_mount(self) -> None:
         self.watcher.start()
-        self.set_interval(1, self.draw)
+        self.set_interval(1, self.on_sessions_published)
 
     def on_unmount(self) -> None:
         self.watcher.stop()
 
-    def draw(self) -> None:
+    def on_sessions_published(self) -> None:
         for member in self.watcher.latest.active if self._setup.everything else ():
             if member.figures:
                 self._alerter.look(member.listing.source, member.figures)
+        self.draw()
+
+    def draw(self) -> None:
         if not self.is_current:
             return
         view, width, wanted = self._view, self.app.size.width, self._filter.value
@@ -88,7 +91,7 @@ class Sessions(Screen[Source | None]):
         self._keys.show_all([key_line(self, width)])
         self.on_table_view_moved()
 
-    on_sessions_published = on_screen_resume = on_resize = on_descendant_focus = draw
+    on_screen_resume = on_resize = on_descendant_focus = draw
 
     def on_table_view_moved(self) -> None:
         visible = [member.listing.source for member in self._view.in_sight]

@@ -49,7 +49,10 @@ class Scene(Struct, frozen=True):
     def index_of(self, attempt: Attempt) -> int:
         attempts = self.snapshot.attempts
         first = self.first_after(attempt.gauge.seq)
-        return next((at for at in range(first, len(attempts)) if attempts[at] is attempt), first)
+        return next(
+            (at for at in range(first, len(attempts)) if attempts[at] is attempt),
+            min(first, len(attempts) - 1),
+        )
 
     def first_after(self, seq: int) -> int:
         """The index of the first attempt that was sent after that seq; past the end if there is none yet."""

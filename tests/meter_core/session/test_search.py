@@ -47,7 +47,7 @@ class Planter:
         self.turns = []
 
     def rewind(self):
-        if self.script.agent != "dsh" and len(self.turns) > 1:
+        if self.script.agent in ("claude-code", "old-claude-code", "codex") and len(self.turns) > 1:
             words, last = self.turns.pop()
             self.leave(words, "rewind")
             if self.script.agent == "codex":
@@ -62,9 +62,7 @@ class Planter:
 
 
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize(
-    "agent", [agent for agent in AGENTS if agent in ("dsh", "claude-code", "old-claude-code", "codex")]
-)
+@pytest.mark.parametrize("agent", AGENTS)
 def test_planted_text_is_found_with_its_fate(tmp_path, agent, seed):
     story = Planter(agent, seed)
     path = story.script.log.write(tmp_path / "log")
