@@ -92,13 +92,13 @@ class Family:
         self._children: dict[Source, tuple[object, Child]] = {}
 
     def refresh(self, identity: Identity) -> Relatives:
-        for _ in self.read(identity):
+        for _ in self.read(identity, urgent=True):
             pass
         return self.relatives()
 
-    def read(self, identity: Identity) -> Iterator[None]:
-        """Reads what is new in short steps."""
-        if identity.id is not None and self._survey.due():
+    def read(self, identity: Identity, urgent: bool = False) -> Iterator[None]:
+        """Reads what is new in short steps. Unless it is `urgent`, a new child can take a moment to be found."""
+        if identity.id is not None and self._survey.due(urgent):
             with suppress(LogError):  # The log is away for now. The children that were found stand.
                 yield from self._find(identity)
         for listing, depth in self._found:

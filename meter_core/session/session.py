@@ -66,6 +66,7 @@ class Session:
 
     def refresh(self) -> Snapshot:
         """Reads what is new. If that raises LogError, `snapshot` still has all that was read."""
+        self._survey = Throttle()  # Whoever asks outright gets a look for other files too.
         deque(chain(self.read(), self.saving()), maxlen=0)
         return self.snapshot()
 

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from time import monotonic, thread_time
+from time import monotonic, thread_time, time_ns
 
 from .throttle import FREE_SECONDS
 
 # Each chore rests this many times as long as it took.
 GLANCE_REST, CHANGE_REST = 1000, 4
 LEAST_REST, MOST_REST = 0.02, 0.7
+SAME_TICK_NS = 20_000_000
 AGAIN = (0.3, 1.0, 3.0)  # Seconds after a change. A new folder gets its file, and that its first line, later.
 
 
@@ -39,11 +40,13 @@ class Survey:
 
     @contextmanager
     def taking(self, folders: Iterable[str]) -> Iterator[None]:
-        start, began = thread_time(), monotonic()
+        start, began, now = thread_time(), monotonic(), time_ns()
         stamps = {folder: _stamp(folder) for folder in folders}
         yield
         self._stamps, self._again = stamps, [at for at in self._again if at > began]
         self._cost, self._taken = thread_time() - start, monotonic()
+        if any(0 <= now - (stamp or 0) < SAME_TICK_NS for stamp in stamps.values()):
+            self._again.insert(0, began)  # A second change in the same tick of the clock would not show.
 
 
 def _stamp(folder: str) -> int | None:

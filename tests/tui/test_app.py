@@ -316,24 +316,25 @@ def test_log_text_is_inert_and_keeps_the_columns_in_every_view(home, make, folde
     log = make()
 
     async def script(pilot):
-        for key in [
-            "1",
-            "enter",
-            "q",
-            "up",
-            "enter",
-            "q",
-            "2",
-            "down",
-            "enter",
-            "q",
-            "3",
-            "4",
-            "5",
-            "!",
-            "q",
-            "s",
-        ]:
+        for key in (
+            *("1", "enter", "escape", "up", "enter", "escape", "2", "down", "enter", "escape", "3", "4"),
+            *(
+                "a",
+                "enter",
+                "escape",
+                "G",
+                "enter",
+                "escape",
+                "slash",
+                "x",
+                "enter",
+                "enter",
+                "escape",
+                "!",
+                "q",
+                "s",
+            ),
+        ):
             await pressing(key)(pilot)
             for panel in pilot.app.screen.query(Panel):
                 rows = [panel.render_line(y).text for y in range(panel.size.height)]
@@ -345,7 +346,7 @@ def test_log_text_is_inert_and_keeps_the_columns_in_every_view(home, make, folde
     drive(app_for(log.write(log.path_in(home / folder)), log.time), script)
 
 
-@pytest.mark.parametrize("keys", [[], ["2"], ["5"], ["enter"], ["s"]])
+@pytest.mark.parametrize("keys", [[], ["2"], ["3"], ["a"], ["slash", "w", "enter"], ["enter"], ["s"]])
 def test_any_size_down_to_one_cell_and_back(home, keys):
     log = session(30)
 

@@ -104,7 +104,7 @@ def test_an_alert_reaches_the_terminal(home):
     log = session()
     path = log.write(log.path_in(home / ".dsh"))
     with Terminal("--all", "--alert", "50", env={"TMUX": ""}) as terminal:
-        terminal.shows("1%")
+        terminal.shows("33k")
         advance(log, path, 60_000)
         terminal.written("\x07\x1b]9;ctxtop: /srv/shop: 60% of the window is in use\x07")
 
@@ -166,6 +166,7 @@ def test_a_costly_listing_is_made_again_only_when_a_folder_changes(tmp_path, mon
     monkeypatch.setattr(survey, "monotonic", lambda: clock["wall"])
     monkeypatch.setattr(survey, "thread_time", lambda: clock["cpu"])
     watching, due = survey.Survey(), []
+    os.utime(tmp_path, (4, 4))
     for tick in range(40):
         if tick == 20:
             os.utime(tmp_path, (5, 5))

@@ -123,7 +123,7 @@ def source_line(spent: Spent, audit: Audit, width: int) -> Line:
 
 def _named(kind: str, label: str) -> Line:
     kind = _KINDS.get(kind, kind)
-    return [(when(kind, kind + " "), "dim"), (label, "middle")]
+    return [(when(kind and not label.startswith(kind + " "), kind + " "), "dim"), (label, "middle")]
 
 
 def start_up_page(start_up: Iterable[StartUp]) -> Page:

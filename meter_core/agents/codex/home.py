@@ -48,7 +48,7 @@ class CodexHome(Home):
         thread = _thread_of(source)
         if thread is None and ((head := head_of(source)) is None or head.payload.history_base is None):
             return Layout((Segment(source),))
-        threads = beside(source)
+        threads = beside(source, urgent=not Path(source.path).exists())
         own = [Source(one.path) for one in threads.get(thread or "", ())]
         name = Path(source.path).name.removesuffix(".zst")
         # A listing can be a moment old. The file that was named is there, unless it has moved.

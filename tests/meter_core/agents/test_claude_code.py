@@ -483,3 +483,35 @@ def test_only_hooks_that_speak_to_the_model_are_in_the_window():
     for event in ("PostToolUse", "SessionStart"):
         log.link("attachment", attachment={"type": "hook_success", "hookEvent": event, "content": words(96)})
     assert log.snapshot().context_breakdown.message_tokens == 100
+
+
+def test_an_inline_childs_last_line_is_the_one_that_is_billed():
+    log = ClaudeLog(current=False, model="claude-opus-4-5")
+    log.turn(usage(100))
+    for id, output in (("a", 1), ("a", 40), ("b", 7)):
+        log.block(id, "looking", usage(1000, output), isSidechain=True)
+    billed = log.snapshot().billed
+    assert (billed.own.total, billed.delegated.total) == (110, 2047)
+    assert [(row.purpose, row.model, row.usage.output_tokens) for row in billed.delegations] == [
+        ("subagent", "claude-opus-4-5", 40),
+        ("subagent", "claude-opus-4-5", 7),
+    ]
+
+
+def test_the_clients_own_error_has_its_code_and_ends_the_turn():
+    log = ClaudeLog()
+    log.user("go")
+    log.request()
+    log.model = "<synthetic>"
+    log.block(
+        "e",
+        "Credit is too low",
+        usage(0, 0),
+        isApiErrorMessage=True,
+        error="billing_error",
+        apiErrorStatus=400,
+    )
+    snapshot = log.snapshot()
+    failure = snapshot.attempts[0].failure
+    assert (failure.code, failure.status, failure.message) == ("billing_error", 400, "Credit is too low")
+    assert (snapshot.turns[0].reason, snapshot.activity.state) == ("error", "idle")

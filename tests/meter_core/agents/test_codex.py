@@ -368,3 +368,20 @@ def test_a_session_that_is_archived_while_watched_is_followed(home):
     (home / "archived_sessions").mkdir()
     path.rename(home / "archived_sessions" / path.name)
     assert live.refresh().gauge.tokens == 1010
+
+
+@pytest.mark.parametrize(
+    ("error", "code", "says"),
+    [
+        ({"codex_error_info": "usage_limit_exceeded", "message": "wait"}, "usage_limit_exceeded", "wait"),
+        ({"codex_error_info": {"http_connection_failed": {}}}, "http_connection_failed", None),
+        ("broke", None, "broke"),
+    ],
+)
+def test_a_turn_that_fails_has_its_error(error, code, says):
+    log = CodexLog()
+    log.start_turn()
+    log.event("task_complete", error=error)
+    snapshot = log.snapshot()
+    failure = snapshot.attempts[0].failure
+    assert (failure.code, failure.message, snapshot.turns[0].reason) == (code, says, "error")

@@ -70,6 +70,9 @@ def test_a_small_image_is_scaled_up_to_the_least_area():
 def test_an_image_that_fits_is_sent_as_it_is():
     assert sent_size(840, 630) == (840, 630)
     assert visual_tokens(840, 630) == 15 * 21 + 2
+    # By the rules: 36 columns fit, so the long edge is 1,512, and the short one 1,134 is 27 rows.
+    assert (sent_size(4000, 3000), visual_tokens(1512, 1134)) == ((1512, 1134), 27 * 37 + 2)
+    assert (sent_size(20_000, 20), sent_size(20, 30_000)) == ((4096, 4), (3, 4096))
 
 
 @pytest.mark.parametrize("size", [(4000, 4000), (9000, 30), (30, 9000), (1, 10**6), (10**6, 1), (1601, 1200)])

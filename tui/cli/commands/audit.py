@@ -35,7 +35,7 @@ def _as_json(found: Audit, snapshot: Snapshot, source: Source | None) -> Json:
         "schema": SCHEMA,
         "session": session_json(snapshot, source),
         "carriedTokens": found.carried_tokens,
-        "promptUsd": found.prompt_usd,
+        "promptUsd": usd(found.prompt_usd),
         "cost": {"usd": usd(found.cost.priced), "unpricedAttempts": found.cost.unpriced},
         "billedInFull": snapshot.billed_in_full,
         "sources": [
@@ -43,7 +43,7 @@ def _as_json(found: Audit, snapshot: Snapshot, source: Source | None) -> Json:
                 "label": log_text(one.label),
                 "kind": one.kind,
                 "carriedTokens": one.carried_tokens,
-                "usd": one.usd,
+                "usd": usd(one.usd),
                 "items": one.count,
             }
             for one in found.sources
@@ -56,7 +56,7 @@ def _as_json(found: Audit, snapshot: Snapshot, source: Source | None) -> Json:
             {
                 "kind": one.kind,
                 "tokens": one.tokens,
-                "usd": one.usd,
+                "usd": usd(one.usd),
                 "text": log_text(one.text),
                 "advice": one.advice,
                 "seqs": [

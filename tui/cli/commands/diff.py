@@ -28,6 +28,8 @@ from ..output.json import SCHEMA, Json, log_text, session_json, usd, write_json
 from .common import damage, locate, options, redactor
 
 MOST_DIFF_LINES = 40  # For each text.
+_BILLED = {"promptTokens": "prompts billed", "outputTokens": "output", "usd": "list price"}
+_TITLES = {"unloggedTokens": "  not logged", "requests": "requests", "compactions": "compactions", **_BILLED}
 
 
 class Side(Struct, frozen=True):
@@ -118,40 +120,27 @@ def _lines(
 ) -> Iterator[Line]:
     from ...views.changes import change_rows
 
-    before, after = map(_totals, sides)
     yield [(f"{'':16}{'before':>14}{'after':>14}{'change':>14}", "")]
-    names = {
-        "tokens": name,
-        "unloggedTokens": "  not logged",
-        "requests": "requests",
-        "compactions": "compactions",
-        "promptTokens": "prompts billed",
-        "outputTokens": "output",
-        "usd": "list price",
-    }
-    for key, title in names.items():
-        old, new = before[key], after[key]
-        if not (old or new):
-            continue
-        billed, written = (
-            key in ("promptTokens", "outputTokens", "usd"),
-            formats.dollars if key == "usd" else full,
-        )
-        cells = [at_least(written(side[key]), side["billedInFull"] or not billed) for side in (before, after)]
-        change = (
-            formats.UNKNOWN if None in (old, new) else f"{'-' if new < old else '+'}{written(abs(new - old))}"
-        )
-        yield [(f"{title:16}{cells[0]:>14}{cells[1]:>14}{change:>14}", "")]
+    before, after = map(_totals, sides)
+    for key, title in {"tokens": name, **_TITLES}.items():
+        if before[key] or after[key]:
+            yield [(f"{title:16}" + "".join(f"{cell:>14}" for cell in _cells(key, before, after)), "")]
     if not changes:
         yield from ([], [("Nothing that is logged differs.", "")])
-    for row in change_rows(changes):
-        yield fit(row.line, width)
-        if (
-            with_text
-            and isinstance(row.opens, Change)
-            and row.opens.part.kind in ("system", "schema", "injected")
-        ):
-            yield from (fit([(" " * 13, ""), *line], width) for line in _text_diff(row.opens))
+    yield from (fit(row.line, width) for row in change_rows(changes))
+    for change in changes if with_text else ():
+        if change.earlier and change.part.kind in ("system", "schema", "injected"):
+            yield from ([], [(f"In {change.part.title}", "")], *_text_diff(change))
+
+
+def _cells(key: str, before: Json, after: Json) -> list[str]:
+    written = formats.dollars if key == "usd" else full
+    old, new = before[key], after[key]
+    old_whole, new_whole = (side["billedInFull"] or key not in _BILLED for side in (before, after))
+    change = formats.UNKNOWN
+    if old is not None and new is not None and old_whole:
+        change = at_least(("-" if new < old else "+") + written(abs(new - old)), new_whole)
+    return [at_least(written(old), old_whole), at_least(written(new), new_whole), change]
 
 
 def _text_diff(change: Change) -> list[Line]:

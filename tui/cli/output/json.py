@@ -31,7 +31,7 @@ def log_text(text: str | None) -> str | None:
 
 
 def usd(amount: Decimal | float | None) -> float | None:
-    return None if amount is None else float(amount)
+    return None if amount is None else round(float(amount), 10)
 
 
 def session_json(snapshot: Snapshot, source: Source | None) -> Json:
