@@ -97,7 +97,7 @@ class Family:
         return self.relatives()
 
     def read(self, identity: Identity, urgent: bool = False) -> Iterator[None]:
-        """Reads what is new in short steps. Unless it is `urgent`, a new child can take a moment to be found."""
+        """Reads what is new in short steps. Unless it is `urgent`, a new child can take a moment to show."""
         if identity.id is not None and self._survey.due(urgent):
             with suppress(LogError):  # The log is away for now. The children that were found stand.
                 yield from self._find(identity)
