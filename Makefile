@@ -16,7 +16,7 @@ demo: .venv/.app
 	@$(BIN)/ctxtop demo
 
 test: .venv/.dev
-	$(ALONE) $(BIN)/pytest -q -n auto --maxprocesses 4
+	$(ALONE) $(BIN)/pytest -q -n logical --maxprocesses 4
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

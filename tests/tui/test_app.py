@@ -215,7 +215,7 @@ def test_with_sessions_only_elsewhere_it_starts_on_the_list(home):
         await until(pilot, lambda: isinstance(pilot.app.screen, Sessions))
         await pressing()(pilot)
         advance(log, log.path_in(home / ".dsh"), 50_000)
-        await shows(pilot, "50%")
+        await shows(pilot, "▲0")  # It has passed the mark.
         await pilot.press("enter")
         await shows(pilot, "50,000 of")
 
