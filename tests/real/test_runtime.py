@@ -30,7 +30,7 @@ def test_after_each_turn_the_screen_shows_dshs_own_figure(tmp_path):
                 stage.turn(dsh, *replies())
                 terminal.shows("○ idle")
                 assert terminal.shows(f"{last_reading(stage)['measure']['totalTokens']:,} of 128,000")
-        assert terminal.shows("compacts at 54k (default)")
+        assert terminal.shows("to compaction at 54k (default)")
         terminal.press("4")
         assert terminal.shows("▼ summary ") and terminal.shows("▽ prune ")
     stage.model.shutdown()
