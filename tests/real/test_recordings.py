@@ -74,7 +74,10 @@ def test_the_status_line_on_claude_codes_own_input():
     case = LOGS / "claude-code/interactive"
     hook = json.loads((case / "statusline-stdin.ndjson").read_text().splitlines()[-1])
     hook["transcript_path"] = str(next(case.glob("projects/*/*.jsonl")))
-    assert run("status", "--format", "{tokens} of {window}", input=json.dumps(hook)).stdout == "7.2k of 1M\n"
+    assert (
+        run("status", "-", "--format", "{tokens} of {window}", input=json.dumps(hook)).stdout
+        == "7.2k of 1M\n"
+    )
 
 
 def test_messages_are_near_the_ledgers():
