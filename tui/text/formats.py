@@ -116,10 +116,19 @@ def clock(time: int | None, zone: tzinfo | None, form: str = "%H:%M:%S") -> str:
     return UNKNOWN if time is None else datetime.fromtimestamp(time / 1000, zone).strftime(form)
 
 
-def dollars(amount: Decimal | float | None) -> str:
+def dollars(amount: Decimal | float | None, places: int | None = None) -> str:
+    """A column gives `places`, so that its figures line up."""
     if amount is None:
         return UNKNOWN
-    return "<$0.0001" if 0 < amount < 0.00005 else f"${amount:,.{4 if amount < 0.0995 else 2}f}"
+    if places is None or amount >= 99.5:
+        places = 4 if amount < 0.0995 else 2
+    least = 10**-places
+    return f"<${least:.{places}f}" if 0 < amount < least / 2 else f"${amount:,.{places}f}"
+
+
+def places_for(total: Cost | None) -> int:
+    """For a column of its shares."""
+    return 2 if total and (total.priced or 0) >= 1 else 4
 
 
 def billed(total: Totals, in_full: bool) -> str:

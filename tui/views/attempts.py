@@ -119,7 +119,7 @@ def attempts_table(
         Column("time", 6, time, 6),
         Column("first", 6, lambda a: (formats.duration(a.first_token_ms), "dim"), 10),
         Column("tok/s", 5, speed, 11),
-        Column("list $", 8, lambda a: known(formats.dollars(price_of(a))), 4),
+        Column("list $", 8, lambda a: known(formats.dollars(price_of(a), 4)), 4),
         Column("model", 18, lambda a: (a.model or UNKNOWN, "dim"), 12, right=False),
         Column("added since last", 16 if width < 46 else 22, _added, right=False, stretch=True, wish=30),
     ]

@@ -62,7 +62,7 @@ def _share(tokens: int, usd: float | None, audit: Audit) -> Line:
     if usd is None:
         return [(f"{short(tokens):>8}", ""), (f"{formats.percent(tokens, audit.carried_tokens):>5}  ", "dim")]
     return [
-        (f"{dollars(usd):>8}", ""),
+        (f"{dollars(usd, formats.places_for(audit.cost)):>8}", ""),
         (f"{formats.percent(usd, float(audit.cost.priced or 0)):>5}  ", "dim"),
     ]
 
@@ -199,4 +199,4 @@ def _item_rows(items: Iterable[Item]) -> Iterator[Row]:
         if not at:
             yield Row([(f"{'list $':>9}{'requests':>10}{'tokens':>9}", "dim")])
         row = part_row(formats.size(item.part), item.part, note=when(not item.in_window, "gone"))
-        yield Row([(f"{dollars(item.usd or None):>9}{item.requests:>9,}×", ""), *row.line], item.part)
+        yield Row([(f"{dollars(item.usd or None, 4):>9}{item.requests:>9,}×", ""), *row.line], item.part)
