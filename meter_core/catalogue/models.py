@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..model.events import UNNAMED_MODEL
 from ..model.settings import Prices
 from ..model.usage import Usage
 from ..sources.cache import Cache
@@ -91,7 +92,7 @@ def list_rates(
 def list_price(
     model: str | None, usage: Usage | None, time: int | None, own: Prices | None = None
 ) -> Charge | None:
-    if usage is not None and usage.usd is not None:
+    if model == UNNAMED_MODEL and usage is not None and usage.usd is not None:
         return Charge(Decimal(), Decimal(str(usage.usd)), Decimal(), whole=True)
     if usage is None or (found := list_rates(model, usage, time, own)) is None:
         return None
@@ -102,4 +103,11 @@ def list_price(
         + for_an_hour * rates.cache_write_1h
     )
     other = usage.output_tokens * rates.output + usage.searches * rates.search + rates.request
-    return Charge((usage.cache_read_tokens or 0) * rates.cache_read, fresh, other, listed)
+    cached = (usage.cache_read_tokens or 0) * rates.cache_read
+    short = (usage.searches and not rates.search) or (not own and is_short(cached + fresh + other, usage.usd))
+    return Charge(cached, fresh, other, listed and not short)
+
+
+def is_short(listed: Decimal | None, clients: float | None) -> bool:
+    """Whether the client's own price is clearly higher. It may know of a tier or fee that is not logged."""
+    return listed is not None and clients is not None and clients > 1.02 * float(listed) + 0.0001

@@ -15,7 +15,7 @@ from ..model.items import Node, Part
 from ..model.rows import Rows, RowsBuilder
 from ..model.rules import Rules
 from ..model.settings import model_named
-from ..model.usage import Failure, Usage
+from ..model.usage import Failure, Outcome, Usage
 from .bill import Bill, Billed
 from .cache import Cache
 from .gauge import Gauge
@@ -33,6 +33,13 @@ class Request(Struct):
     surface_tokens: int = 0
     added: tuple[Node, ...] = ()
     usage: Usage | None = None
+
+
+def as_billed(usage: Usage | None, outcome: Outcome) -> Usage | None:
+    """No answer comes from an empty prompt: some gateways log zeros for what they do not know."""
+    if usage is None or usage.prompt or outcome not in ("ok", "max-tokens"):
+        return usage
+    return replace(usage, understated=True) if usage.output_tokens else None
 
 
 class Attempts:
@@ -104,7 +111,7 @@ class Attempts:
     def settle(self, request: Request, event: Settled, time: int | None) -> Attempt:
         gauge = request.gauge
         assert gauge is not None
-        header, usage = gauge.header, event.usage or request.usage
+        header, usage = gauge.header, as_billed(event.usage or request.usage, event.outcome)
         context = event.context or usage
         turn, step = self.step or (self.turn, None)
         row = Attempt(
@@ -122,7 +129,7 @@ class Attempts:
             ended=time,
             first_token=event.first_token,
             usage=usage,
-            prompt=context.prompt if context else None,
+            prompt=context.prompt or None if context else None,
             cache_ms=event.cache_ms,
             failure=event.failure,
             began=event.began,
@@ -158,14 +165,15 @@ class Attempts:
 
     def settle_summary(self, event: SummarySettled, gauge: Gauge, time: int | None) -> Attempt:
         row = self._unsettled(self.summary or Request(1, None), gauge, summary=True)
+        usage = as_billed(event.usage, event.outcome)
         row = replace(
             row,
             outcome=event.outcome,
             provider=event.provider or row.provider,
             model=event.model or row.model,
             ended=event.ended or time,
-            usage=event.usage,
-            prompt=event.usage.prompt if event.usage else None,
+            usage=usage,
+            prompt=usage.prompt if usage else None,
             failure=event.failure,
         )
         self.summary, row = None, self._priced(row)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..model.items import Header
+from ..model.items import LABEL, Header
 from ..model.rules import Rules
 from ..model.usage import Usage
 from .history import Attempt, CacheMiss, MissCause, MomentKind, elapsed
@@ -72,8 +72,9 @@ class Cache:
         for cause in CAUSES:
             if cause in changes:
                 return CacheMiss(cause, tokens, changes[cause])
-        if stated and stated in _STATED:
-            return CacheMiss(_STATED[stated], tokens, f"the provider says {stated.replace('_', ' ')}")
+        said = stated and f"the provider says {stated[:LABEL].replace('_', ' ')}"
+        if said and stated in _STATED:
+            return CacheMiss(_STATED[stated], tokens, said)
         # Zeros from a provider that may have no cache prove nothing, and caches trail a little for no reason.
         if previous.provider not in self._caching or tokens < max(self._noise, shared * NOISE_PERCENT // 100):
             return None
@@ -83,4 +84,4 @@ class Cache:
             return CacheMiss("reasoning", tokens, changes["reasoning"])
         if pause >= (previous.cache_ms or SHORTEST_LIFE_MS):
             return CacheMiss("idle", tokens, f"{pause // 60_000} min since the last request")
-        return CacheMiss("unexplained", tokens, changes.get("rewind", "nothing in the log changed"))
+        return CacheMiss("unexplained", tokens, changes.get("rewind") or said or "nothing in the log changed")

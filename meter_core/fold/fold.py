@@ -37,7 +37,9 @@ def _start_missing(state: State, _: ev.StartMissing) -> None:
 
 
 def _client_counted(state: State, event: ev.ClientCounted) -> None:
-    state.attempts.bill.count_client(event.tokens, event.usd, state.clock.time or state.clock.last_time)
+    previous = state.attempts.previous
+    usd = None if previous and previous.prices else event.usd  # The user knows better than the client.
+    state.attempts.bill.count_client(event.tokens, usd, state.clock.time or state.clock.last_time)
 
 
 def _quotas_set(state: State, event: ev.QuotasSet) -> None:

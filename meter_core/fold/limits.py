@@ -154,6 +154,13 @@ class LimitsTracker:
     def _slack(self, tokens: int) -> int:
         return tokens * self._rules.mark_slack_percent // 100
 
+    def _bears_out(self, fired: int, limit: Limit) -> bool:
+        """Whether a compaction at this size was for that mark. One large result can overshoot it."""
+        if not (mark := limit.compact_at):
+            return False
+        slack = self._slack(mark)
+        return fired >= mark - slack and (fired <= (limit.window or 0) or self._passed < mark + slack)
+
     def _choose(self) -> tuple[Limit, Limit | None]:
         """The likeliest that the session has not ruled out, and a larger one that is still open."""
         choices, fired = self._given.choices, self._fired
@@ -163,7 +170,7 @@ class LimitsTracker:
                 return Limit(None, choices[-1].compact_at), None
             choices = fitting
         for one in choices:
-            if fired and one.compact_at and abs(fired - one.compact_at) <= self._slack(one.compact_at):
+            if fired and self._bears_out(fired, one):
                 return one, None
         if self._given.sure or len(choices) < 2:
             return (choices[0] if choices else Limit(None, None)), None

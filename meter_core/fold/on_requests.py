@@ -5,8 +5,9 @@ from msgspec.structs import replace
 from ..model import events as ev
 from ..model.items import Node, same_header
 from ..model.usage import Usage
-from .attempts import Request
+from .attempts import Request, as_billed
 from .history import Attempt, Count
+from .on_window import note_dropped_reasoning
 from .state import State
 
 
@@ -44,7 +45,7 @@ def turn_ended(state: State, event: ev.TurnEnded) -> None:
 def step_started(state: State, event: ev.StepStarted) -> None:
     window = state.window
     _cut_off(state)
-    window.limits.step_began(window.tokens())
+    window.limits.step_began(_as_the_agent_counts(state))
     state.step_start = (state.clock.now, window.surface.tokens, window.header)
     state.moments.steps += 1
     state.attempts.start_step(event.step, event.sent or state.clock.time)
@@ -123,6 +124,14 @@ def backed_off(state: State, event: ev.BackedOff) -> None:
         state.backoff_until = state.clock.time + (event.delay_ms or 0)
 
 
+def _as_the_agent_counts(state: State) -> int:
+    """A client goes by its last count and a rough estimate of the rest, which can be below the true size."""
+    tokens, projections = state.window.tokens(), state.projections
+    if state.rules.own_meter or projections.prompt is None:
+        return tokens
+    return min(tokens, projections.prompt + projections.since_sample)
+
+
 def _count_in(event: ev.Settled, sampled: Usage | None) -> Usage | None:
     """Its usage, if that is a reading of the window."""
     usage = event.context or event.usage or sampled
@@ -132,7 +141,8 @@ def _count_in(event: ev.Settled, sampled: Usage | None) -> Usage | None:
 def _measure(state: State, count: Usage, sent_after: int, again: bool = False) -> None:
     window, now = state.window, state.clock.now
     if not again:
-        window.sizes.count_prompt(count.prompt, sent_after, now)
+        if dropped := window.sizes.count_prompt(count.prompt, sent_after, now):
+            note_dropped_reasoning(state, *dropped)
         window.limits.prompted(count.prompt)
     window.sizes.count_output(count, now)
 
@@ -175,7 +185,7 @@ def _revised(state: State, event: ev.Settled, index: int, surface_tokens: int) -
     if old.kind != "reply":
         return
     latest = index in (attempts.last_reply, attempts.answered)
-    usage = event.usage or old.usage
+    usage = as_billed(event.usage, event.outcome) or old.usage
     context = event.context or usage
     prompt = context.prompt if context else None
     ended, first = state.clock.time if latest else old.ended, old.first_token or event.first_token

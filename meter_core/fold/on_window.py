@@ -87,12 +87,17 @@ def reasoning_dropped(state: State, event: ev.ReasoningDropped) -> None:
     dropped = window.surface.drop(event.seqs, "reasoning", state.clock.now)
     for node in dropped:
         attempts.added.pop(node.seq, None)
-    if dropped and "reasoning" not in attempts.cache.changes:
-        attempts.cache.changes["reasoning"] = (
-            f"the provider dropped {before - window.sizes.total:,} tokens of earlier reasoning"
-        )
+    if dropped:
+        note_dropped_reasoning(state, dropped[0].seq, before - window.sizes.total)
+
+
+def note_dropped_reasoning(state: State, seq: int, tokens: int) -> None:
+    """`seq` is that of the first that went."""
+    attempts = state.attempts
+    if "reasoning" not in attempts.cache.changes:
+        attempts.cache.changes["reasoning"] = f"the provider dropped {tokens:,} tokens of earlier reasoning"
         rows = attempts.rows.view()
-        first = bisect_left(rows, dropped[0].seq, key=attrgetter("gauge.seq"))
+        first = bisect_left(rows, seq, key=attrgetter("gauge.seq"))
         attempts.cache.intact = (rows[first - 1].prompt or 0) if first else 0
 
 

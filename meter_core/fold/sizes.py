@@ -7,7 +7,7 @@ what is unexplained always add up to `total`, which after a reply is the provide
 """
 
 from collections.abc import Iterable
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from msgspec import Struct
 
@@ -35,6 +35,11 @@ class Size(Struct, gc=False, eq=False):
         while size.since > seq and size.earlier is not None:
             size = size.earlier
         return size
+
+
+class Dropped(NamedTuple):
+    seq: int  # Of the first part.
+    tokens: int
 
 
 class Sizes:
@@ -125,8 +130,8 @@ class Sizes:
             self._output = usage
             self._share_output(usage, now)
 
-    def count_prompt(self, prompt: int, sent_after: int, now: int) -> None:
-        """The provider's count of the last request that was sent."""
+    def count_prompt(self, prompt: int, sent_after: int, now: int) -> Dropped | None:
+        """The provider's count of the last request that was sent. It can show that reasoning was left out."""
         new: dict[Size, int] = {}
         self._unlogged_before = self.unlogged
         growth, expected = prompt - self.total, 0
@@ -137,8 +142,8 @@ class Sizes:
             self.revisions += part.place.seq <= self.settled_until
         for size in self._unsent:
             growth += size.tokens
-        if growth < expected // 2 and self._reasoning:
-            growth += self._drop_reasoning(expected - growth, now)
+        dropped = self._drop_reasoning(expected - growth, now) if growth < expected // 2 else None
+        growth += dropped.tokens if dropped else 0
         if self._explains(new, expected, growth):
             self._share(new, growth, now, not self._cut)
             if not self._cut or self.settled_until < 0:
@@ -149,6 +154,7 @@ class Sizes:
             self._absorb(growth - expected, now)
         self._uncounted, self.settled_until = {}, sent_after
         self._cut = self._recount = False
+        return dropped
 
     def take_back_count(self, sent_after: int, now: int) -> None:
         """The last count was of another request than this window's."""
@@ -205,19 +211,19 @@ class Sizes:
                 self._unsent.pop(size, None)
         self._reply, self._output = {}, None
 
-    def _drop_reasoning(self, shortfall: int, now: int) -> int:
-        """Some providers leave earlier reasoning out of a prompt. Returns its size, if this one has."""
+    def _drop_reasoning(self, shortfall: int, now: int) -> Dropped | None:
+        """Some providers leave earlier reasoning out of a prompt."""
         earlier = [
             size for size in self._reasoning if size not in self._uncounted and size not in self._unsent
         ]
         tokens = sum([size.tokens for size in earlier])
         if tokens < 50 or abs(shortfall - tokens) > shortfall // 3:
-            return 0
+            return None
         for size in earlier:
             self._resize(size, 0, "estimated", now)
             del self._reasoning[size]
         self.revisions += 1
-        return tokens
+        return Dropped(earlier[0].part.place.seq, tokens)
 
     def _absorb(self, gap: int, now: int) -> None:
         """Makes the total that of the count, where the new parts cannot."""

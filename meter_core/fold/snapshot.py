@@ -1,11 +1,13 @@
 """Everything that is known about a session at one moment: detached, and immutable all the way down."""
 
 from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from ..catalogue.models import catalogue_window
+from ..catalogue.models import catalogue_window, is_short
 from ..model.identity import Identity, Problem
 from ..model.items import Header, Node
 from ..model.rows import Rows
@@ -99,6 +101,12 @@ class Snapshot(Struct, frozen=True):
         short = billed.client and billed.client.beyond > 0 and not billed.spawned
         return not (billed.unreported or billed.start_missing or short or self.problem_count)
 
+    def priced_in_full(self, usd: Decimal | None) -> bool:
+        """The same for this list price of its attempts."""
+        billed = self.billed
+        alone = not (billed.spawned or billed.delegations)
+        return self.billed_in_full and not (alone and billed.client and is_short(usd, billed.client.usd))
+
     @property
     def turns(self) -> Turns:
         return Turns(self._turns, self.attempts)
@@ -135,13 +143,18 @@ class Snapshot(Struct, frozen=True):
         """
         gauge = gauge or self.gauge
         then, now = gauge.logged_limits, self.gauge.logged_limits
-        shown = hindsight and then.larger_window and now.window in (then.window, then.larger_window)
-        same_model = gauge.header and self.model == gauge.header.model
-        limits = (now if shown and same_model else then).resolved(self.options, None, gauge.peak_prompt)
+        if hindsight and then.window_assumed and gauge.header and self.model == gauge.header.model:
+            outgrown = self.gauge.peak_prompt > (then.window or 0)
+            if outgrown or now.window in (then.window, then.larger_window):
+                gauge = self.gauge
+        limits = gauge.logged_limits.resolved(self.options, None, gauge.peak_prompt)
         if limits.window is None and catalogue and gauge.header:
             listed = catalogue_window(gauge.header.model)
             if listed and listed >= gauge.peak_prompt:
                 return gauge.logged_limits.resolved(self.options, listed, gauge.peak_prompt)
+        by_default = limits.compact_at_source == "default" and not self.rules.states_window
+        if by_default and limits.compact_at != limits.ceiling:  # It is that of a larger window than this.
+            return replace(limits, compact_at=None, compact_at_source=None, mark_assumed=False)
         return limits
 
     def measure(self, header: Mapping[str, Any] | None = None) -> Measure:

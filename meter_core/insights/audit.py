@@ -1,7 +1,7 @@
 """The audit: the prompt bill by source, the start-up, and what to change."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -14,7 +14,8 @@ from .changes import Start, start_of_session
 from .cost import Cost
 from .findings import Finding, Waste, ranked, worth_compacting
 from .outlook import CompactNow, compact_now
-from .sources import SourceKey, source_of, uses_of
+from .sources import SourceKey, source_of
+from .uses import Uses
 
 UNSETTLED = 2  # The last attempts can still be revised.
 
@@ -73,26 +74,21 @@ class Auditor:
         self._carrying = Carrying()
         self._accounts: dict[SourceKey, _Account] = defaultdict(_Account)
         self._waste = Waste()
-        self._uses: Counter[SourceKey] = Counter()
+        self._uses = Uses()
         self._start: Start | None = None
         self._inherited = Totals()
-        self._seen = -2
 
-    def audit(self, snapshot: Snapshot) -> Audit:
-        for _ in self.read(snapshot):
+    def audit(self, snapshot: Snapshot, children: Iterable[Snapshot] = ()) -> Audit:
+        for _ in self.read(snapshot, children):
             pass
         return self.report(snapshot)
 
-    def read(self, snapshot: Snapshot) -> Iterator[None]:
+    def read(self, snapshot: Snapshot, children: Iterable[Snapshot]) -> Iterator[None]:
         """The long part of `audit`, in short steps."""
         if not self._carrying.continues(snapshot) or snapshot.billed.inherited != self._inherited:
             self._start_over()
         self._inherited = snapshot.billed.inherited
-        messages = snapshot.nodes.pasts[1]
-        for slot in messages.came_after(self._seen):
-            if slot.came == slot.order:  # It is new, and not brought back.
-                self._uses.update(use for part in slot.node.parts for use in uses_of(part))
-        self._seen = messages.now
+        self._uses.count(snapshot, children)
         for _ in self._carrying.read(snapshot, max(0, len(snapshot.attempts) - UNSETTLED)):
             self._file()
             yield
@@ -173,5 +169,6 @@ class Auditor:
         return tuple(sorted(rows, key=lambda one: (-one.tokens, one.label)))
 
 
-def audit(snapshot: Snapshot) -> Audit:
-    return Auditor().audit(snapshot)
+def audit(snapshot: Snapshot, children: Iterable[Snapshot] = ()) -> Audit:
+    """What one of `children` has called is in use."""
+    return Auditor().audit(snapshot, children)

@@ -66,6 +66,7 @@ class Carrying:
         self._last: Attempt | None = None
         self._seq = self._counted = -2  # When the last request was sent, and when it was counted.
         self._revisions = 0
+        self._summarised = False  # Just before that request.
 
     def continues(self, snapshot: Snapshot) -> bool:
         """False if what it has seen has since been read again, or revised."""
@@ -99,8 +100,9 @@ class Carrying:
         return other
 
     def _move_to(self, seq: int, count: Count, coming: deque[Slot], going: deque[Slot]) -> None:
-        out_of_order = False
+        out_of_order = self._summarised = False
         while going and going[0].went <= seq:
+            self._summarised |= going[0].left_by == "summary"
             for size in going.popleft().sizes:
                 if carry := self._open.pop(size, None):
                     self._tokens -= carry.tokens
@@ -138,7 +140,7 @@ class Carrying:
         self.other_usd += float(charge.other) if charge else 0
         fresh_rate = for_fresh / max(1, usage.prompt - cached)
         cached_rate = for_cached / cached if cached else read_rate(row)
-        if row.cache_miss:
+        if row.cache_miss and not self._summarised:  # A summary would have cost that miss anyway.
             self.missed[row.cache_miss.cause].append(
                 (row, row.cache_miss.tokens * (fresh_rate - cached_rate))
             )

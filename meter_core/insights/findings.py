@@ -15,6 +15,7 @@ from .cost import Cost
 from .forecast import forecast
 from .outlook import CompactNow
 from .sources import SourceKey, source_of
+from .uses import Uses
 
 FindingKind = Literal["unused-tools", "repeat", "large", "cache", "compact-now"]
 _Suspect = tuple[FindingKind, str]
@@ -26,7 +27,7 @@ FILLED = 100_000
 HORIZON = 30  # The steps that a session is taken to go on for.
 
 _MISSES: dict[MissCause, tuple[str, str]] = {
-    "idle": ("after the cache had expired", "Answer before it expires, or compact before a long pause."),
+    "idle": ("after a pause", "Answer before the cache expires, or compact before a long pause."),
     "model": (
         "after a change of model",
         "Change models at the start of a session, or just after a compaction.",
@@ -39,6 +40,11 @@ _NARROWER = {
     "file": "Have the agent read only the lines that it needs, or search the file.",
     "command": "Quieten the command, or send its output to a file and search that.",
 }
+_REPEATS = {
+    "user": "Refer to it, rather than send it again.",
+    "injected": "Find the hook or setting that makes the client add it again.",
+}
+_ASKED_AGAIN = "Tell the agent that it still has this, or find what makes it ask again."
 _LESS = "Ask for less at a time, or hand this work to a subagent."
 
 
@@ -70,10 +76,9 @@ class Waste:
             if key := _suspect(item):
                 self._suspects[key].append(item)
 
-    def findings(self, items: list[Item], carrying: Carrying, uses: Counter[SourceKey]) -> Iterator[Finding]:
+    def findings(self, items: list[Item], carrying: Carrying, uses: Uses) -> Iterator[Finding]:
         """`items` are the rest."""
-        if carrying.requests >= LONG:
-            yield from _unused([*self._offered, *filter(_is_offered, items)], uses)
+        yield from _unused([*self._offered, *filter(_is_offered, items)], uses, carrying.requests)
         suspects = dict(self._suspects)
         for item in items:
             if key := _suspect(item):
@@ -130,7 +135,7 @@ def _suspect(item: Item) -> _Suspect | None:
 
 def _repeated(copies: list[Item]) -> Finding:
     times = "once more" if len(copies) == 1 else f"{len(copies)} more times"
-    advice = "Tell the agent that it still has this, or find what makes it ask again."
+    advice = _REPEATS.get(copies[0].part.kind, _ASKED_AGAIN)
     return _of_items("repeat", copies, f"{{}} came {times} with the same text", copies[0].part.title, advice)
 
 
@@ -153,23 +158,38 @@ def _of_items(kind: FindingKind, items: list[Item], wording: str, subject: str, 
     )
 
 
-def _unused(offered: list[Item], uses: Counter[SourceKey]) -> Iterator[Finding]:
-    groups: dict[SourceKey, list[Item]] = defaultdict(list)
+def _unused(offered: list[Item], uses: Uses, requests: int) -> Iterator[Finding]:
+    stays: dict[SourceKey, list[Item]] = defaultdict(list)
     for item in offered:
         if not uses[key := source_of(item.part)]:
-            groups[key if key[0] == "mcp" else (key[0], "")].append(item)
+            stays[key].append(item)
+    groups: dict[SourceKey, list[Item]] = defaultdict(list)
+    for key, items in stays.items():
+        turned_off = not any(item.in_window for item in items) and items[0].part.kind == "schema"
+        if _requests(items) >= LONG and not turned_off:
+            groups[key if key[0] == "mcp" else (key[0], "")] += items
     for (kind, server), items in groups.items():
         sizes = {(item.part.kind, item.part.label): item.part.tokens for item in items}
-        each = f": {sum(sizes.values()):,} tokens on every request"
+        carried_by = "every request" if (count := _requests(items)) == requests else f"{count:,} requests"
         if kind == "mcp":
-            wording, advice = "The MCP server {} was never called", "Turn it off for this project."
+            wording, advice = "The MCP server {} was never called", "Turn it off for this project"
         else:
             verb = "called" if kind == "tool" else "used"
             wording = (
                 f"1 {kind} was never {verb}" if len(sizes) == 1 else f"{len(sizes)} {kind}s were never {verb}"
             )
-            advice = f"Turn off the {kind}s that this project does not need."
-        yield _of_items("unused-tools", items, wording + each, server, advice)
+            advice = f"Turn off the {kind}s that this project does not need"
+        wording += f": {sum(sizes.values()):,} tokens on {carried_by}"
+        advice += "." if uses.whole else ". Some subagents' calls are unknown."
+        yield _of_items("unused-tools", items, wording, server, advice)
+
+
+def _requests(items: list[Item]) -> int:
+    """The most that carried any one of these parts, over all its stays."""
+    counts = Counter[tuple[str, str]]()
+    for item in items:
+        counts[item.part.kind, item.part.label] += item.requests
+    return max(counts.values())
 
 
 def worth_compacting(snapshot: Snapshot, ahead: CompactNow | None) -> Iterator[Finding]:

@@ -5,8 +5,10 @@ from statistics import median
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..fold.snapshot import Snapshot
+from ..model.usage import Usage
 from .cost import rates_of
 
 LOOK_BACK = 64
@@ -42,14 +44,15 @@ def cache_expiry(snapshot: Snapshot, priced: bool = True) -> Expiry | None:
     row = next((row for row in reversed(snapshot.attempts[-LOOK_BACK:]) if row.cache_ms), None)
     if row is None or row.cache_ms is None or row.started is None or row.model != _last_model(snapshot):
         return None
-    tokens, prices = snapshot.gauge.tokens, _prices(snapshot) if priced else None
+    tokens, prices = snapshot.gauge.tokens, _prices(snapshot, snapshot.gauge.tokens) if priced else None
     warm, cold = (tokens * prices.carry, tokens * prices.write) if prices else (None, None)
     return Expiry(row.started + row.cache_ms, tokens, warm, cold)
 
 
 def compact_now(snapshot: Snapshot) -> CompactNow | None:
     """None without prices, or if a summary would not make the prompt smaller."""
-    prices, gauge = _prices(snapshot), snapshot.gauge
+    gauge = snapshot.gauge
+    prices = _prices(snapshot, gauge.sized.total)
     if prices is None or not gauge.whole:
         return None
     tokens = gauge.sized.total
@@ -63,16 +66,15 @@ def compact_now(snapshot: Snapshot) -> CompactNow | None:
         if rounds
         else header + output + round(KEPT_SHARE * (tokens - header))
     )
-    saved = (tokens - after) * prices.carry
-    if saved <= 0:
+    later = _prices(snapshot, after) or prices  # A shorter prompt can be in a cheaper tier.
+    saved = tokens * prices.carry - after * later.carry
+    if after >= tokens or saved <= 0:
         return None
     once = (
-        tokens * prices.carry
-        + output * prices.output
-        + max(0, after - header) * (prices.write - prices.carry)
+        tokens * prices.carry + output * prices.output + max(0, after - header) * (later.write - later.carry)
     )
     return CompactNow(
-        tokens, after, tokens * prices.carry, after * prices.carry, once, ceil(once / saved), len(rounds)
+        tokens, after, tokens * prices.carry, after * later.carry, once, ceil(once / saved), len(rounds)
     )
 
 
@@ -80,9 +82,13 @@ def _last_model(snapshot: Snapshot) -> str | None:
     return next((row.model for row in reversed(snapshot.attempts[-LOOK_BACK:]) if row.reading), None)
 
 
-def _prices(snapshot: Snapshot) -> _Prices | None:
+def _prices(snapshot: Snapshot, prompt: int) -> _Prices | None:
+    """For a request like the last, with a prompt of that size."""
     rows = [row for row in snapshot.attempts[-LOOK_BACK:] if row.reading]
-    if not rows or (rates := rates_of(rows[-1])) is None:
+    if not rows or (last := rows[-1].usage) is None:
+        return None
+    like = replace(rows[-1], usage=Usage(prompt, 0, tier=last.tier, region=last.region))
+    if (rates := rates_of(like)) is None:
         return None
     usages = [row.usage for row in rows if row.usage and row.model == rows[-1].model]
     written = next((usage for usage in reversed(usages) if usage.cache_write_tokens), None)

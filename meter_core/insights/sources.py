@@ -23,7 +23,6 @@ _READS_A_FILE = re.compile(
     r"""(?:cat|nl(?: -\w+)*|head(?: -n)?(?: -?\d+)?|tail(?: -n)?(?: -?\d+)?|sed -n \S+) """
     r"""["']?([^\s"'|;&<>-][^\s"'|;&<>]*)["']?(?: ?\| ?(?:sed|head|tail)[^|;&]*)?["']?$"""
 )
-_SKILL_FILE = re.compile(r"([\w:.-]+)[/\\]SKILL\.md")
 
 
 def source_of(part: Part) -> SourceKey:
@@ -42,18 +41,3 @@ def _command(line: str) -> SourceKey:
         return "file", found[1]
     found = _WITH_SUBCOMMANDS.match(line)
     return "command", found[0] if found else (line.split() or ["(empty)"])[0][:60]
-
-
-def uses_of(part: Part) -> list[SourceKey]:
-    """The tool, server or skill that a part shows to be in use."""
-    origin = part.origin
-    if part.kind == "user" and part.label.startswith("/"):
-        return [("skill", part.label[1:].partition(" ")[0])]
-    if part.kind != "call" or origin is None:
-        return []
-    uses = [("tool", part.name.rpartition(".")[2])]
-    if origin.kind in ("mcp", "skill"):
-        uses.append((origin.kind, origin.name))
-    elif found := _SKILL_FILE.search(origin.name):
-        uses.append(("skill", found[1]))
-    return uses

@@ -23,7 +23,7 @@ class Usage(Struct, frozen=True, gc=False):
     searches: int = 0  # That the provider's own server made.
     tier: str | None = None  # A speed or priority that has its own price.
     region: str | None = None
-    usd: float | None = None  # The client's own price, where the log does not name the model.
+    usd: float | None = None  # The client's own price.
 
     @property
     def whole(self) -> bool:

@@ -35,6 +35,10 @@ class Relatives(Struct, frozen=True):
     parent: Source | None = None
     children: tuple[Child, ...] = ()  # All descendants, each before its own.
 
+    @property
+    def snapshots(self) -> tuple[Snapshot, ...]:
+        return tuple(child.snapshot for child in self.children)
+
     def billed(self, snapshot: Snapshot) -> Totals:
         """What all the descendants of that session paid, less the history that they copied."""
         total = snapshot.billed.delegated
@@ -50,7 +54,7 @@ class Relatives(Struct, frozen=True):
 
     def missing(self, snapshot: Snapshot) -> int:
         """How many children were given work, but cannot be found."""
-        members = (snapshot, *(child.snapshot for child in self.children))
+        members = (snapshot, *self.snapshots)
         # A client that logs its children inside the session may name them all the same.
         spawned = {id for member in members if not member.billed.delegations for id in member.billed.spawned}
         return len(spawned - {member.session.id for member in members})

@@ -15,12 +15,13 @@ from meter_core import (
     cost_of,
     start_of_session,
 )
+from meter_core.catalogue.models import is_short
 
 from ..text import formats
 from ..text.formats import at_least, when
 from .exit_codes import BROKEN, FINE, UNABLE
 
-_UNLOGGED = "the calls that only the client's own total has"
+_UNLOGGED = "what only the client's own total has"
 BUDGETS = ("max-occupancy", "max-start-up", "max-billed", "max-cost", "min-cache-hit", "max-compactions")
 
 
@@ -38,7 +39,11 @@ def judge(budgets: Mapping[str, Any], snapshot: Snapshot, relatives: Relatives) 
         "min-cache-hit": lambda least: _cache_hit(snapshot, least),
         "max-compactions": lambda most: _compactions(snapshot, most),
     }
-    return {name: judges[name](limit) for name, limit in budgets.items()}
+    verdicts = {name: judges[name](limit) for name, limit in budgets.items()}
+    if snapshot.billed.start_missing:
+        unable = Verdict(UNABLE, "cannot be judged, since the log's start is missing")
+        return {name: unable if one.code == FINE else one for name, one in verdicts.items()}
+    return verdicts
 
 
 def _start_up(snapshot: Snapshot, most: int) -> Verdict:
@@ -186,13 +191,11 @@ def _cost(snapshot: Snapshot, relatives: Relatives, most: Decimal) -> Verdict:
         )
         for (row, whose), cost in zip(rows, costs, strict=True)
     ]
-    if (client := snapshot.billed.client) and relatives.beyond_the_logs(snapshot):
+    if client := snapshot.billed.client:
         by_then = cost_of(row for row, _ in rows if (row.started or 0) <= (client.time or 0)).priced
-        amounts.append(
-            Amount(
-                _UNLOGGED, max(Decimal(), Decimal(client.usd or 0) - (by_then or 0)), client.usd is not None
-            )
-        )
+        if relatives.beyond_the_logs(snapshot) or is_short(by_then, client.usd):
+            beyond = max(Decimal(), Decimal(client.usd or 0) - (by_then or 0))
+            amounts.append(Amount(_UNLOGGED, beyond, client.usd is not None))
     return _running_total(amounts, most, formats.dollars, "price", _gap(snapshot, relatives))
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from msgspec.structs import replace
+
 from ...model import events as ev
 from ...model.identity import Identity
 from ...model.items import LABEL, Header
@@ -14,7 +16,7 @@ from ...tokens.parts import Parts
 from ..caching import lifetime
 from ..forks import Fork
 from ..numbering import Numbering
-from ..reader import Reader
+from ..reader import Reader, stated_price
 from . import records as r
 from .contents import CLEARED, OpenCodeCalls, add_content, add_memory, add_summary
 from .unlisted import Unlisted
@@ -118,7 +120,7 @@ class OpenCodeReader(Reader):
         usage = response.tokens.read() if response.tokens else None
         if not self._fork.copying:
             self._unlisted.listed(usage, response.usd)
-        return usage
+        return usage and replace(usage, usd=stated_price(response.usd))
 
     def _result(self, record: r.Result) -> Events:
         if self._version == 1:

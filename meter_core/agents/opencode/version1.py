@@ -82,6 +82,7 @@ class _Part(_File, kw_only=True, rename={"call": "callID"}):
     call: str = ""
     state: _State | None = None
     tokens: r.Tokens | None = None
+    cost: float = 0
     auto: bool = False
     overflow: bool = False
     tail_start_id: str | None = None
@@ -194,7 +195,7 @@ def _reply(id: str, message: Message, parts: list[_Part], ended: bool) -> Record
 
 def _attempt(parts: list[_Part]) -> r.Response:
     """By its parts alone. One that has no usage was cut off."""
-    tokens = next((part.tokens for part in parts if part.type == "step-finish"), None)
+    tokens, usd = next(((part.tokens, part.cost) for part in parts if part.type == "step-finish"), (None, 0))
     began = [part.state.time.start if part.state else part.time.start for part in parts]
     # The message ends only when its tools have. The reply itself ended with its last block.
     ended = [part.state.time.start if part.state else part.time.end for part in parts]
@@ -208,6 +209,7 @@ def _attempt(parts: list[_Part]) -> r.Response:
         "ok" if tokens else "error",
         output,
         tokens,
+        usd,
         first_token=min(filter(None, began), default=None),
         failure=None if tokens else _CUT,
         began=any(part.type != "step-start" for part in parts if part.type in _READ),

@@ -24,8 +24,8 @@ class Counts(Struct, rename="camel"):
     reasoning: Count | None = None
     cost: _Cost | None = None
 
-    def read(self, provisional: bool = False, priced: bool = False) -> Usage | None:
-        """Zeros stand for usage that never came. `priced` takes the client's price too."""
+    def read(self, provisional: bool = False) -> Usage | None:
+        """Zeros stand for usage that never came."""
         if not (self.input or self.output or self.cache_read or self.cache_write):
             return None
         return Usage(
@@ -36,7 +36,7 @@ class Counts(Struct, rename="camel"):
             self.reasoning,
             cache_write_1h_tokens=min(self.cache_write_1h, self.cache_write),
             provisional=provisional,
-            usd=stated_price(self.cost.total) if priced and self.cost else None,
+            usd=stated_price(self.cost.total) if self.cost else None,
         )
 
 

@@ -60,6 +60,6 @@ def spent_by_tool(result: Message, seq: int) -> list[ev.Event]:
         for at, reply in enumerate(message for run in runs for message in run.messages)
         if reply.usage and (usage := reply.usage.read())
     ]
-    if not calls and result.usage and (usage := result.usage.read(priced=True)):
+    if not calls and result.usage and (usage := result.usage.read()):
         calls.append(ev.SideCall(seq, "tool", usage, ev.UNNAMED_MODEL))
     return calls

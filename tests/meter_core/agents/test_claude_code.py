@@ -515,3 +515,35 @@ def test_the_clients_own_error_has_its_code_and_ends_the_turn():
     failure = snapshot.attempts[0].failure
     assert (failure.code, failure.status, failure.message) == ("billing_error", 400, "Credit is too low")
     assert (snapshot.turns[0].reason, snapshot.activity.state) == ("error", "idle")
+
+
+@pytest.mark.parametrize("lines", [None, 2])
+def test_a_copy_under_any_name_is_no_parent(tmp_path, lines):
+    log = ClaudeLog(current=False)
+    log.turn(usage(1000))
+    log.turn(usage(1200))
+    path = log.write(tmp_path / "run.jsonl")
+    (copy := tmp_path / "backup.jsonl").write_bytes(b"".join(path.read_bytes().splitlines(True)[:lines]))
+    assert (open_log(path).billed.own.total, open_log(copy).billed.inherited.total) == (2220, 0)
+
+
+@pytest.mark.parametrize("tool", ["web_search_requests", "web_fetch_requests"])
+def test_pages_that_the_server_read_are_not_in_the_window(tool):
+    log = ClaudeLog()
+    log.turn(usage(20_000))
+    log.turn(usage(110_000, 100, server_tool_use={tool: 2}))
+    assert 20_000 < log.snapshot().gauge.tokens < 20_200
+
+
+def test_a_prompt_with_a_reminder_after_it_starts_a_turn():
+    log = ClaudeLog()
+    log.turn(usage(1000), [{"type": "text", "text": text} for text in ("Fix it", "<system-reminder>hm")])
+    assert log.snapshot().session.title == "Fix it"
+
+
+def test_a_stated_cause_that_is_not_known_is_passed_on():
+    log = ClaudeLog()
+    log.turn(usage(0, write=50_000))
+    log.turn(usage(0, write=50_100))
+    log.records[-1]["message"]["diagnostics"] = {"cache_miss_reason": {"type": "messages_changed"}}
+    assert log.snapshot().attempts[-1].cache_miss.detail == "the provider says messages changed"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.claude_code import ClaudeLog, usage
+from tests.support.claude_code import ClaudeLog, usage, use
 
 
 def session(version, model, *prompts):
@@ -92,3 +92,27 @@ def test_what_a_command_shows_stands(output, mark):
     log.user(f"<local-command-stdout>{output}</local-command-stdout>")
     log.turn(usage(9100))
     assert limits(log) == (1_000_000, mark, False)
+
+
+def after_a_large_result(counted):
+    """By the client's rough estimate the prompt is 166,500, and by this model's usual ratio over 176,000."""
+    log = session("2.1.101", "claude-opus-4-6")
+    log.answer(usage(139_000), use("t"), "tool_use")
+    log.result("t", "word" * 27_500)
+    log.answer(usage(counted))
+    return log
+
+
+@pytest.mark.parametrize("counted", [162_000, 177_000])
+def test_only_what_the_client_could_know_rules_out_a_window(counted):
+    assert limits(after_a_large_result(counted)) == (200_000, 167_000, True)
+
+
+def test_a_compaction_after_overshooting_the_mark_bears_out_the_smaller():
+    log = after_a_large_result(182_000)
+    log.compact("auto")
+    assert limits(log) == (200_000, 167_000, False)
+
+
+def test_a_default_mark_beyond_the_given_window_is_unknown():
+    assert limits(session("2.1.358", "claude-opus-4-8"), window=200_000) == (200_000, None, False)

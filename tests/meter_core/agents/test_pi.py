@@ -306,3 +306,16 @@ def test_the_reader_can_be_pickled_half_way():
     copy = pickle.loads(pickle.dumps(reader))
     for index, line in enumerate(lines[-9:], len(lines) - 9):
         assert copy.read(line, index) == reader.read(line, index)
+
+
+def test_a_prompt_that_is_short_by_the_earlier_reasoning_explains_its_miss():
+    log = PiLog(model="gpt-5.5")
+    log.system(base="s" * 20_000)
+    log.user()
+    thought = {"type": "thinking", "thinking": "short"}
+    log.reply(usage(5100, 8050, reasoning=8000), thought, call("a", path="x"), stop="toolUse")
+    log.result("a", "w" * 80_000)
+    log.reply(usage(28_150, 50, 5000))
+    log.user("next")
+    log.reply(usage(20_210, 50, 5000))
+    assert log.snapshot().attempts[-1].cache_miss.cause == "reasoning"

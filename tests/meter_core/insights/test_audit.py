@@ -3,7 +3,7 @@
 import pytest
 
 from meter_core import Auditor, Meter, audit, cache_expiry, compact_now, cost_of
-from tests.support import claude_code
+from tests.support import claude_code, codex, dsh
 from tests.support.generate import any_session
 from tests.support.provider import AGENTS, Script
 
@@ -126,7 +126,7 @@ def test_a_cache_miss_after_a_pause():
         return script.snapshot()
 
     finding = only(paused(90), "cache")
-    assert "expired" in finding.text
+    assert "after a pause" in finding.text
     assert finding.usd == pytest.approx(saved(paused(90), paused(1))[1], rel=0.01)
 
 
@@ -182,3 +182,52 @@ def test_the_start_up_says_how_often_each_thing_was_used():
         ("tool", "bash"): (1, 0),
         ("system", "system prompt"): (1, None),
     }
+
+
+JIRA = ("read", "bash", *(f"mcp__jira__get{at}" for at in range(6)))
+
+
+def test_a_server_that_only_a_child_calls_is_in_use():
+    parent, child = session("claude-code", tools=JIRA), Script("codex", tools=JIRA)
+    child.ask("look")
+    assert [one.kind for one in audit(parent, [child.snapshot()]).findings] == ["unused-tools"]
+    child.call("ok", JIRA[-1])
+    assert audit(parent, [child.snapshot()]).findings == ()
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "says"), [(0, 25, None), (25, 30, None), (15, 30, "on 15 requests")]
+)
+def test_a_server_is_unused_only_if_it_has_been_offered_for_long_and_still_is(first, last, says):
+    log, prompt = dsh.DshLog().opened(), 100
+    for step in range(30):
+        offered = first <= step < last
+        log.header([dsh.tool("mcp__jira__get", 120_000)] * offered)
+        log.step(dsh.usage(prompt + 30_000 * offered))
+    texts = [one.text for one in audit(log.snapshot()).findings if one.kind == "unused-tools"]
+    assert [text.endswith(says) for text in texts] == [True] * bool(says)
+
+
+def test_a_change_of_model_at_a_summary_costs_nothing_more():
+    def causes(summarise):
+        log = claude_code.ClaudeLog(model="claude-haiku-4-5")
+        log.turn(claude_code.usage(0, write=90_000))
+        if summarise:
+            log.compact()
+        log.model = "claude-opus-4-5"
+        log.turn(claude_code.usage(0, write=40_000 if summarise else 90_100))
+        return [one.kind for one in audit(log.snapshot()).findings]
+
+    assert (causes(False), causes(True)) == (["cache"], [])
+
+
+def test_the_prompt_after_a_summary_is_priced_in_its_own_tier():
+    log = codex.CodexLog()
+    log.start_turn(model="gpt-5.5")
+    log.call(codex.usage(10_000), "w " * 580_000)
+    log.answer(codex.usage(300_000, 100, 9984))
+    ahead = compact_now(log.snapshot())
+    # Cached reads are $1 a million above 272,000 tokens, and half that below.
+    assert (ahead.step_usd, ahead.step_usd_after) == pytest.approx(
+        (ahead.tokens / 1e6, ahead.tokens_after / 2e6)
+    )

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, strategies as st
 
 import meter_core as core
-from tests.support import claude_code, codex
+from tests.support import claude_code, codex, pi
 from tests.support.dsh import DshLog, usage
 from tests.support.log import START
 from tests.support.sessions import steady
@@ -116,3 +116,42 @@ def test_prices_equal_the_catalogues_own_sums(model, counts, days):
         listed, model, genai_request_timestamp=datetime.fromtimestamp(time / 1000, UTC)
     )
     assert priced(model, counts, time).priced == expected.total_price
+
+
+def test_zeros_are_no_bill():
+    rollout, log = codex.CodexLog(), DshLog().opened()
+    rollout.turn(codex.usage(0, 0))
+    log.step(usage(0, 0))
+    for snapshot in (rollout.snapshot(), log.snapshot()):
+        assert (snapshot.billed_in_full, core.cost_of(snapshot.attempts)) == (False, core.Cost(None, 1))
+
+
+def test_searches_with_no_listed_fee_make_a_lower_bound():
+    counts = {"server_tool_use": {"web_search_requests": 3}}
+    assert priced("us.anthropic.claude-opus-4-6-v1", (1000,), **counts).unpriced == 1
+
+
+@pytest.mark.parametrize(
+    ("clients", "more", "options", "whole"),
+    [
+        (0.75, {}, {}, True),
+        (4.5, {}, {}, False),
+        (4.5, {"hasUnknownModelCost": True}, {}, True),
+        (4.5, {}, {"models": {"*": core.Model(prices=core.Prices(1, 1))}}, True),
+    ],
+)
+def test_a_client_that_has_a_higher_price_for_the_same_tokens(clients, more, options, whole):
+    log = claude_code.ClaudeLog(model="claude-opus-4-5")
+    log.turn(claude_code.usage(100_000, 10_000))  # At $5 and $25 a million.
+    counts = {log.model: {"inputTokens": 100_000, "outputTokens": 10_000}}
+    log.add("cost-state", totalCostUSD=clients, modelUsage=counts, **more)
+    snapshot = log.snapshot(**options)
+    assert snapshot.priced_in_full(core.cost_of(snapshot.attempts).priced) == whole
+
+
+@pytest.mark.parametrize(("clients", "unpriced"), [(0.1, 0), (0.75, 0), (1.5, 1)])
+def test_a_request_that_the_client_prices_higher(clients, unpriced):
+    log = pi.PiLog(model="claude-opus-4-5")
+    log.user()
+    log.reply(pi.usage(100_000, 10_000, cost={"total": clients}))
+    assert core.cost_of(log.snapshot().attempts) == core.Cost(Decimal("0.75"), unpriced)
