@@ -10,6 +10,12 @@ from platformdirs import user_cache_dir, user_config_path
 from meter_core import LogError, Model
 
 T = TypeVar("T")
+_PLAINER = {
+    "Object contains unknown field": "there is no setting",
+    "Object missing required field": "it needs",
+    "Invalid enum value": 'it is "dark" or "light", not',
+    " | null": "",  # TOML has none.
+}
 
 
 class Alerts(Struct, frozen=True, forbid_unknown_fields=True):
@@ -65,8 +71,7 @@ def _converted(value: Any, kind: type[T], prefix: str) -> T:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:
         what, _, where = str(error).partition(" - at `$.")
-        what = what.replace("Object contains unknown field", "there is no setting").replace(
-            "Object missing required field", "it needs"
-        )
+        for theirs, ours in _PLAINER.items():
+            what = what.replace(theirs, ours)
         where = (prefix + where.rstrip("`")).rstrip(".")
         raise ValueError(f"{where}: {what[0].lower()}{what[1:]}" if where else what) from error

@@ -78,13 +78,9 @@ class Fates:
             for key in ((first.came, one.part.kind, first.order), (first.came, one.part.digest)):
                 at, earlier = leaving.pop(key, (0, None))
                 if earlier and (old := hits[at]):
-                    lost = [
-                        excerpt for excerpt in earlier.excerpts if not any(map(excerpt.is_like, one.excerpts))
-                    ]
+                    lost = min(earlier.excerpts, key=lambda excerpt: max(map(excerpt.likeness, one.excerpts)))
                     cut = earlier.matches - one.matches
-                    hits[at] = (
-                        replace(old, excerpt=(lost or earlier.excerpts)[0], matches=cut) if cut > 0 else None
-                    )
+                    hits[at] = replace(old, excerpt=lost, matches=cut) if cut > 0 else None
                     hit = replace(hit, came=old.came)
             if hit.went is not None:
                 leaving[hit.went, one.part.digest] = (len(hits), one)

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate
+from os.path import commonprefix
 
 from msgspec import Struct
 
@@ -14,27 +15,31 @@ LEAD = 130  # A secret is known by its start, which can be well before an excerp
 _SPACE = re.compile(r"\s+")
 
 
+def _folded(text: str) -> str:
+    return text.casefold().replace("\u2019", "'")
+
+
 class Query:
-    """Ignores case, and takes any white space for any other."""
+    """Ignores case and the curl of an apostrophe, and takes any white space for any other."""
 
     def __init__(self, text: str) -> None:
         words = text.split()
         if not words:
             raise ValueError("the text to search for is empty")
         self.text = text
-        self._longest = max(words, key=len).casefold()
-        self._folded = re.compile(r"\s+".join(re.escape(word.casefold()) for word in words))
+        self._longest = _folded(max(words, key=len))
+        self._pattern = re.compile(r"\s+".join(re.escape(_folded(word)) for word in words))
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
-        folded = text.casefold()
+        folded = _folded(text)
         if self._longest not in folded:
             return
         if len(folded) == len(text):
-            yield from map(re.Match.span, self._folded.finditer(folded))
+            yield from map(re.Match.span, self._pattern.finditer(folded))
             return
         # Some letters fold to two, so places in the folded text have to be traced back.
         ends = list(accumulate(len(character.casefold()) for character in text))
-        for found in self._folded.finditer(folded):
+        for found in self._pattern.finditer(folded):
             yield bisect_right(ends, found.start()), bisect_left(ends, found.end()) + 1
 
     def excerpts(self, text: str) -> "tuple[int, tuple[Excerpt, ...]]":
@@ -57,7 +62,7 @@ class Excerpt(Struct, frozen=True, gc=False):
     @property
     def pieces(self) -> tuple[str, str, str]:
         """What comes before the match, the match, and what follows; on one line, and with secrets masked."""
-        text, start = self._around, min(self.start, LEAD)
+        text, start = self._around, self._at
         end, goes_on = start + self._length, len(text) > start + self._length + AFTER
         if (safe := masked(text)) != text:
             lead, spans = len(masked(text[:start])), Query(text[start:end]).spans(safe)
@@ -68,8 +73,14 @@ class Excerpt(Struct, frozen=True, gc=False):
         before = "…" + before[-BEFORE:] if len(before) > BEFORE or self.start > LEAD else before.lstrip()
         return before, match, after + "…" if goes_on else after.rstrip()
 
-    def is_like(self, other: "Excerpt") -> bool:
-        return self._around == other._around
+    def likeness(self, other: "Excerpt") -> int:
+        """For how many characters on either side of the match the two agree."""
+        mine, theirs = ((one._around[: one._at][::-1], one._around[one._at :]) for one in (self, other))
+        return sum(len(commonprefix(two)) for two in zip(mine, theirs, strict=True))  # noqa: RUF071 (no paths)
+
+    @property
+    def _at(self) -> int:
+        return min(self.start, LEAD)
 
     def __str__(self) -> str:
         return "".join(self.pieces)

@@ -16,7 +16,8 @@ from ..fold.nodes import Nodes
 from ..model.items import Origin, Part
 from ..model.rows import Rows
 from .audit import Spent, StartUp
-from .sources import PLAIN
+from .findings import Finding
+from .sources import PLAIN, source_of
 
 T = TypeVar("T")
 _NOT_SHOWN = {"rules", "options"}
@@ -72,6 +73,9 @@ class Redactor:
                 "kind": value.kind,
                 "label": value.label if own else self._stand_in(value.kind, value.label),
             }
+        elif isinstance(value, Finding) and value.items:
+            source = source_of(part := value.items[0].part)
+            changed["subject"] = self._stand_in(*source) if value.subject == source[1] else self(part).label
         elif hasattr(value, "label"):
             changed["label"] = self._stand_in("item", value.label)
         return replace(value, **changed)

@@ -46,7 +46,8 @@ async def settled(pilot):
         await until(
             pilot, lambda: watched.findings.snapshot and watched.findings.snapshot.revision == expected
         )
-        await until(pilot, lambda: watched.audit.audited and watched.audit.audited.revision == expected)
+        await until(pilot, lambda: (done := watched.audit.audited[0]) and done.revision == expected)
+        await until(pilot, lambda: watched.audit.audited[1].children == watched.findings.relatives.children)
         await until(pilot, lambda: not watched.search or watched.search.latest.progress is None)
         await until(pilot, lambda: not watched.search or watched.search.latest.revision == expected)
         await app.workers.wait_for_complete()

@@ -4,7 +4,9 @@ from tests.support.app import app_for, drive, pressing, settled, shows, text_of
 from tests.support.dsh import DshLog, tool, usage
 from tests.support.provider import Script
 from tests.tui.test_app import threads
+from tui.screens.pager import Pager
 from tui.text.lines import fit, plain
+from tui.views.rows import Page, Row
 
 SECRET = "ghp_" + "Ab1" * 12
 
@@ -107,3 +109,37 @@ def test_labels_tell_things_apart():
     script.call("?", "wait", cell_id="9")
     labels = [part.label for part in script.snapshot().nodes.parts() if part.kind == "result"]
     assert labels == ["exec_command npm test", "write_stdin npm test", "wait for running job 9"]
+
+
+def test_a_search_works_while_frozen_and_says_when_it_cannot(tmp_path):
+    log = DshLog().opened()
+    log.user("a needle")
+    path = log.write(tmp_path / "log")
+
+    async def use(pilot):
+        await pressing("space", "slash", *"needle", "enter")(pilot)
+        await shows(pilot, "1 hit, 1 in the window")
+        await pilot.press("escape", "space")
+        path.rename(tmp_path / "away")
+        await pilot.press("slash", *"needle", "enter")
+        await shows(pilot, "Cannot search")
+        (tmp_path / "away").rename(path)
+        await shows(pilot, "1 hit, 1 in the window")
+
+    drive(app_for(path, log.time), use)
+
+
+def test_every_line_of_a_page_can_be_reached_in_a_small_pane(tmp_path):
+    lines = [f"line {at}." for at in range(70)]
+    page = Page("page", [Row([(line, "")], at in (25, 60) or None) for at, line in enumerate(lines)])
+
+    async def use(pilot):
+        await pilot.app.push_screen(Pager(page))
+        seen = ""
+        for _ in range(12):
+            await pilot.pause()
+            seen += text_of(pilot.app)
+            await pilot.press("down")
+        assert [line for line in lines if line not in seen] == []
+
+    drive(app_for(DshLog().opened().write(tmp_path / "log"), 0), use, (40, 12))

@@ -10,14 +10,14 @@ import pytest
 from meter_core import Family, Index, Session, Source
 from meter_core.agents.claude_code.home import project_folder
 from meter_core.sources import survey
-from tests.support import claude_code, codex
+from tests.support import claude_code, codex, pi
 from tests.support.app import app_for, drive, pressing, settled, shows, text_of, until
 from tests.support.dsh import DshLog, call, usage
 from tests.support.log import START
 from tests.support.terminal import Terminal
 from tests.tui.test_app import _silent_mount, advance, in_folder, session
 from tui.alerts.conditions import Alert, Conditions
-from tui.alerts.delivery import notification
+from tui.alerts.delivery import facts, notification
 from tui.live import changes
 from tui.live.figures import figures_of
 from tui.settings import Alerts
@@ -28,7 +28,7 @@ EVERY = Alerts(within=20_000, compacted=True, finished=True, failed=True, silent
 def test_each_alert_is_raised_once_when_it_comes_about():
     log, conditions = DshLog().opened(), Conditions(EVERY, START)
 
-    def raised(later=0):
+    def raised(later=1000):
         figures = figures_of(log.snapshot(compact_at=370_000))
         first, again = (conditions.raised(Source("log"), figures, log.time + later) for _ in range(2))
         assert again == []
@@ -89,6 +89,7 @@ def test_the_monitor_alerts_for_a_session_that_is_not_selected(home, tmp_path):
         assert "title of a" in rows[3] and "waiting" in rows[3] and "idle" in rows[5]
         await pilot.press("escape", "enter")
         await shows(pilot, "title of a ·")
+        other.time += 1000
         other.end_turn()
         other.write(other_path)
         await shows(pilot, "b: finished its turn")
@@ -203,3 +204,30 @@ def test_a_session_that_stopped_long_ago_is_not_busy(tmp_path):
         assert "silent 199d, last in bash" in text_of(pilot.app) and "running" not in text_of(pilot.app)
 
     drive(app_for(log.write(tmp_path / "log"), log.time + 199 * 86_400_000), script)
+
+
+def test_a_failure_that_is_retried_raises_nothing():
+    log, conditions = pi.PiLog(), Conditions(EVERY, START)
+
+    def raised(later):
+        return [
+            one.kind for one in conditions.raised(Source("log"), figures_of(log.snapshot()), log.time + later)
+        ]
+
+    log.user()
+    log.reply(pi.usage(1000))
+    assert raised(1000) == ["finished"]
+    log.user()
+    failed = log.fail("529 overloaded")
+    assert raised(5) == []
+    log.edit(failed, None)
+    assert raised(1000) == []
+    log.reply(pi.usage(1100))
+    assert raised(1000) == ["finished"]
+
+
+def test_the_command_gets_paths_as_they_are():
+    path = "/srv/sk-Dashboard2/log"
+    assert (
+        facts(Alert("failed", "failed", Source(path), figures_of(session().snapshot())))["CTXTOP_LOG"] == path
+    )

@@ -9,7 +9,7 @@ import pytest
 
 from meter_core import masked
 from meter_core.agents.dsh.home import project_folder
-from tests.support import claude_code, codex
+from tests.support import claude_code, codex, pi
 from tests.support.dsh import DshLog, call, text, tool, usage
 from tests.support.family import dsh_family
 from tests.support.provider import AGENTS, Script
@@ -134,8 +134,16 @@ def test_a_trace_marks_where_it_starts_over(home):
         ("psql postgres://me:hunt", "psql postgres://me:•••"),
         ("mysql --password hunter2 shop", "mysql --password ••• shop"),
         ('{"api_key": "two words"}', '{"api_key": •••"}'),
-        ("export AWS_ACCESS_KEY_ID=AKIAIOSFODNN7EXAMPLE", "export AWS_ACCESS_KEY_ID=AKIA•••"),
+        ("as AKIAIOSFODNN7EXAMPLE", "as AKIA•••"),
         ("use sk-ant-api03-abcdefgh now", "use sk-••• now"),
+        ("mysql --token=abcdef -u root -phunter2 shop", "mysql --token=••• -u root -p••• shop"),
+        ("sshpass -p hunter2 ssh db", "sshpass -p ••• ssh db"),
+        ("docker login -u me -p hunter2", "docker login -u me -p •••"),
+        ("curl -u admin:1234abcd x", "curl -u admin:••• x"),
+        ("aws configure set aws_secret_access_key wJalr/K7", "aws configure set aws_secret_access_key •••"),
+        ("DB_PASSWORD    =    hunter2", "DB_PASSWORD    =    •••"),
+        ("SECRET_KEY_BASE=hunter2 rails s", "SECRET_KEY_BASE=••• rails s"),
+        ("x\n" + "MIIEv/Q1" * 8 + "\ny", "x\n•••\ny"),
         *(
             (plain, plain)
             for plain in (
@@ -143,6 +151,11 @@ def test_a_trace_marks_where_it_starts_over(home):
                 "git show " + "9f2c" * 10,
                 "http://localhost:8080",
                 "5 tokens: fine",
+                "read src/hf_transformers",
+                "cd sk-dashboard",
+                "mkdir -p build",
+                "docker run -u 1000:1000 -p 80:80 web",
+                "max_token_count=4096",
             )
         ),
     ],
@@ -234,3 +247,39 @@ def figures(value):
             one for inner in (value.values() if isinstance(value, dict) else value) for one in figures(inner)
         ]
     return [value] if isinstance(value, int | float) else []
+
+
+def test_a_diff_shows_no_line_of_a_private_key(tmp_path):
+    logs = [claude_code.ClaudeLog(), claude_code.ClaudeLog()]
+    for log, body in zip(
+        logs, ("", "-----BEGIN PRIVATE KEY-----\nzebra/\n-----END PRIVATE KEY-----"), strict=True
+    ):
+        log.turn(claude_code.usage(1000))
+        log.records[1]["shape"]["system"] = f"Deploy with\n{body}"
+    shown = run(
+        "diff", *(log.write(tmp_path / name / "log") for log, name in zip(logs, "ab", strict=True))
+    ).stdout
+    assert "BEGIN PRIVATE" in shown and "zebra" not in shown
+
+
+def test_a_text_that_starts_with_a_dash_is_searched_for_after_two(tmp_path):
+    log = session()
+    log.user("never push --force")
+    assert "never push --force" in run("search", "--", "--force", log.write(tmp_path / "log")).stdout
+
+
+def test_no_budget_passes_on_a_log_whose_start_is_missing(tmp_path):
+    log = claude_code.ClaudeLog(current=False, model="claude-opus-4-5")
+    for tokens in (1000, 1100):
+        log.turn(claude_code.usage(tokens))
+    del log.records[:2]
+    done = run("check", log.write(tmp_path / "log"), "--max-compactions", "0", "--max-occupancy", "50")
+    assert (done.returncode, done.stdout.count("the log's start is missing")) == (2, 2)
+
+
+def test_a_window_that_was_outgrown_breaks_no_budget(tmp_path):
+    log = pi.PiLog(model="gpt-5.5")
+    for tokens in (260_000, 350_000):
+        log.user()
+        log.reply(pi.usage(tokens))
+    assert run("check", log.write(tmp_path / "log"), "--max-occupancy", "90").returncode == 0

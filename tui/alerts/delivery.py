@@ -4,7 +4,7 @@ import os
 import subprocess
 from collections.abc import Mapping, Sequence
 
-from ..text.safe import clean
+from ..text.safe import clean, inert
 from .conditions import Alert
 
 MOST_RUNNING = 8
@@ -22,10 +22,10 @@ def facts(alert: Alert) -> dict[str, str]:
     figures, session = alert.figures, alert.figures.session
     known = {
         "ALERT": alert.kind,
-        "MESSAGE": alert.text,
+        "MESSAGE": clean(alert.text),
         "AGENT": session.agent,
         "SESSION": session.id,
-        "TITLE": session.title,
+        "TITLE": session.title and clean(session.title),
         "CWD": session.cwd,
         "LOG": alert.source,
         "TOKENS": figures.gauge.tokens,
@@ -33,7 +33,7 @@ def facts(alert: Alert) -> dict[str, str]:
         "COMPACT_AT": figures.limits.compact_at,
     }
     return {
-        f"CTXTOP_{name}": "" if value is None else clean(str(value)[:4096]) for name, value in known.items()
+        f"CTXTOP_{name}": "" if value is None else inert(str(value)[:4096]) for name, value in known.items()
     }
 
 

@@ -76,7 +76,9 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
     # A bare --color must not take the session for its value.
     pairs = zip_longest(rest, rest[1:])
     rest = ["--color=always" if word == "--color" and after not in _COLORS else word for word, after in pairs]
-    return command, _parser(command).parse_intermixed_args(rest)
+    parser = _parser(command)
+    # Intermixed parsing loses the `--` that lets a text start with a dash.
+    return command, parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
 
 
 def _parser(command: str) -> argparse.ArgumentParser:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from time import monotonic
 
-from meter_core import Audit, Auditor, Snapshot
+from meter_core import Audit, Auditor, Relatives, Snapshot
 
 from .watcher import BREATH_SECONDS, Watcher
 
@@ -14,15 +14,17 @@ class AuditWatcher(Watcher[Audit | None]):
     def __init__(self, notify: Callable[[], object]) -> None:
         super().__init__(None, notify)
         self.snapshot: Snapshot | None = None
-        self.audited: Snapshot | None = None
+        self.relatives = Relatives()
+        self.audited: tuple[Snapshot | None, Relatives] = (None, self.relatives)
 
     def work(self) -> None:
         auditor = Auditor()
         while self.rest(None):
             self._stop.wait(BREATH_SECONDS)
-            if (snapshot := self.snapshot) is not None and snapshot is not self.audited:
-                self.finish(auditor.read(snapshot))
+            if (snapshot := self.snapshot) is not None:
+                relatives = self.relatives
+                self.finish(auditor.read(snapshot, relatives.snapshots))
                 began = monotonic()
                 self.publish(auditor.report(snapshot))
-                self.audited = snapshot
+                self.audited = (snapshot, relatives)
                 self._stop.wait(min(MOST_REST_SECONDS, REST * (monotonic() - began)))

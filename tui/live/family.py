@@ -37,7 +37,7 @@ class FamilyWatcher(Watcher[Findings]):
         relatives = self._family.relatives()
         if snapshot is self.latest.snapshot and relatives == self.latest.relatives:
             return
-        for member in (snapshot, *(child.snapshot for child in relatives.children)):
+        for member in (snapshot, *relatives.snapshots):
             member.limits()  # If this needs the catalogue, it loads here and not on the screen's thread.
         self.publish(
             Findings(snapshot, relatives, sum(self.steps(self._till.runs(snapshot.attempts)), Cost()))

@@ -19,6 +19,7 @@ class Figures(Struct, frozen=True):
     ended: int | None  # When its last turn did, and how.
     ending: str | None
     cost: Cost | None = None
+    priced_in_full: bool = True
 
     def is_busy(self, now: int) -> bool:
         return self.activity.state != "idle" and not self.activity.is_old(now)
@@ -41,4 +42,5 @@ def figures_of(snapshot: Snapshot, catalogue: bool = True, cost: Cost | None = N
         ended=turn.ended if turn else None,
         ending=turn.reason if turn else None,
         cost=cost,
+        priced_in_full=snapshot.priced_in_full(cost.priced if cost else None),
     )

@@ -1,7 +1,6 @@
 """The thread that searches the session's log, and then each new write."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from time import monotonic
 
 from msgspec import Struct
@@ -12,6 +11,7 @@ from meter_core.insights.fates import Fates
 from .watcher import BREATH_SECONDS, Watcher
 
 TYPING_SECONDS = 0.05  # Another key may yet replace this search.
+AGAIN_SECONDS = 1.0
 
 
 class Results(Struct, frozen=True):
@@ -19,6 +19,7 @@ class Results(Struct, frozen=True):
     in_window: int = 0
     progress: float | None = 0.0  # None once the whole log has been searched.
     revision: int = 0
+    error: str | None = None  # Why the log could not be searched to its end.
 
 
 class SearchWatcher(Watcher[Results]):
@@ -35,11 +36,14 @@ class SearchWatcher(Watcher[Results]):
         if self._stop.wait(TYPING_SECONDS):
             return
         while True:
-            with suppress(LogError):  # The log's own thread shows why.
+            error = None
+            try:
                 self._read()
+            except LogError as refusal:
+                error = str(refusal)
             hits, self._known = self._search.hits(), None
-            self._tell(hits, None)
-            if not self.rest(None):
+            self._tell(hits, None, error)
+            if not self.rest(AGAIN_SECONDS if error else None):
                 return
             self._stop.wait(BREATH_SECONDS)
 
@@ -50,6 +54,6 @@ class SearchWatcher(Watcher[Results]):
                 self._tell(fates.show(self._known.nodes).hits(self._search.found), progress)
                 due = monotonic() + max(0.1, 5 * (monotonic() - began))
 
-    def _tell(self, hits: list[Hit], progress: float | None) -> None:
+    def _tell(self, hits: list[Hit], progress: float | None, error: str | None = None) -> None:
         revision = self._search.session.snapshot().revision
-        self.publish(Results(tuple(hits), sum([hit.in_window for hit in hits]), progress, revision))
+        self.publish(Results(tuple(hits), sum([hit.in_window for hit in hits]), progress, revision, error))

@@ -1,6 +1,7 @@
 """A page over the screen: details, an item's text, the help."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -17,6 +18,17 @@ from ..widgets.table_view import TableView
 
 MATCH = "badge on_warn verbatim"
 CONTEXT = 3  # Rows kept above a match.
+MARGINS = 3  # The lines of the heading and the keys.
+
+
+def _stops(rows: list[Row], height: int) -> Iterator[int]:
+    """Where the cursor rests: on each row that opens, and on enough others to bring all in sight."""
+    opening = [at for at, row in enumerate(rows) if row.opens]
+    ends = {0} if opening and opening[0] >= height else set()
+    ends |= {len(rows) - 1} if len(rows) > height else set()
+    stops = sorted({*opening, *ends})
+    for start, end in pairwise([*stops, len(rows)]):
+        yield from range(start, end, height)
 
 
 class Pager(ModalScreen[None]):
@@ -59,7 +71,8 @@ class Pager(ModalScreen[None]):
             rows += [row] if row.opens else map(Row, wrapped(row.line, max(8, width - 2)))
         self._matches = [at for at, row in enumerate(rows) if any(style == MATCH for _, style in row.line)]
         self._view.scrolls = not any(row.opens for row in rows)
-        opens = None if self._view.scrolls else lambda row: row.opens
+        stops = {id(rows[at]) for at in _stops(rows, max(1, self.app.size.height - MARGINS))}
+        opens = None if self._view.scrolls else lambda row: id(row) in stops
         self._view.present(Table(one_column(lambda row: row.line), rows, selectable=opens))
         self._keys.show_all([key_line(self, width, {"open": "" if self._view.scrolls else "open"})])
         return starts
@@ -74,7 +87,7 @@ class Pager(ModalScreen[None]):
     def action_open(self) -> None:
         if self._view.scrolls or self._opener is None:
             self.action_close()
-        elif self.is_active:
+        elif self.is_active and self._view.item.opens:
             self._opener(self._view.item.opens)
 
     on_table_view_chosen = action_open

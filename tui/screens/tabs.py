@@ -114,14 +114,19 @@ class Search(Tab):
     results = Results()
 
     def table(self, scene: Scene, width: int, height: int) -> Table[Any]:
-        empty = (
-            "Searching…" if self.results.progress is not None else f"The session never held “{self.filter}”."
-        )
+        if self.results.error:
+            empty = f"Cannot search: {self.results.error}"
+        elif self.results.progress is None:
+            empty = f"The session never held “{self.filter}”."
+        else:
+            empty = "Searching…"
         return hits_table(self.results.hits, self.filter, scene, width, empty if self.filter.strip() else "")
 
     def note(self) -> str:
         found = self.results
-        going = "" if found.progress is None else f" · {found.progress:.0%}"
+        going = (
+            " · incomplete" if found.error else "" if found.progress is None else f" · {found.progress:.0%}"
+        )
         return tally(found.hits, found.in_window) + going if self.filter.strip() else ""
 
 

@@ -142,7 +142,7 @@ class WatchScreen(Screen[None]):
             return
         (width, height), tabs = self.app.size, self._tabs
         self.scene = scene = self.watched.scene(self.app.no_color, self._fixed)
-        if tabs.search and not self.watched.frozen:
+        if tabs.search and not (self.watched.frozen and tabs.search.results.progress is None):
             tabs.search.results = self.watched.search.latest if self.watched.search else Results()
         inner = max(1, width - 2)
         lines = top_lines(self.selection, self._setup, scene, inner, height)
@@ -225,8 +225,9 @@ class WatchScreen(Screen[None]):
     def _set_filter(self, text: str) -> None:
         tab, chosen = self._tabs.current, self._view.item
         tab.filter = text
-        if tab is self._tabs.search:
+        if (search := self._tabs.search) and tab is search:
             self.watched.look_for(text)
+            search.results = Results()
         self.draw()
         if (
             not text

@@ -94,7 +94,12 @@ class Watched:
 
     def pass_on(self) -> None:
         """Hands the latest snapshot to the slow threads."""
-        if self._family and self.audit and self.reading.snapshot is not self._family.snapshot:
+        if self._family is None or self.audit is None:
+            return
+        if (relatives := self.findings.relatives).children and relatives is not self.audit.relatives:
+            self.audit.relatives = relatives
+            self.audit.wake()
+        if self.reading.snapshot is not self._family.snapshot:
             self._family.snapshot = self.audit.snapshot = self.reading.snapshot
             for watcher in self._watchers[1:]:
                 watcher.wake()

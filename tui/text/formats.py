@@ -5,7 +5,7 @@ from datetime import datetime, tzinfo
 from decimal import Decimal
 from pathlib import Path
 
-from meter_core import Attempt, Cost, Gauge, Index, Limits, Part, Totals, Usage
+from meter_core import Attempt, Cost, Gauge, Index, Limits, Part, Snapshot, Totals, Usage
 
 UNKNOWN = "–"
 
@@ -139,6 +139,10 @@ def cost(total: Cost | None, in_full: bool = True) -> str:
     if total is None or total.priced is None:
         return UNKNOWN
     return at_least(dollars(total.priced), in_full and not total.unpriced)
+
+
+def own_cost(total: Cost | None, snapshot: Snapshot) -> str:
+    return cost(total, snapshot.priced_in_full(total.priced if total else None))
 
 
 def plural(count: int, noun: str, many: str = "") -> str:

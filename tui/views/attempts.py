@@ -166,6 +166,6 @@ def _totals(scene: Scene) -> dict[str, Cell]:
         "uncached": at_least(short(own and own.prompt - own.cache_read_tokens), in_full),
         "cached": formats.cached(own if billed.cache_reported else None),
         "out": at_least(short(own and own.output_tokens), in_full),
-        "list $": formats.cost(scene.cost, in_full),
+        "list $": formats.own_cost(scene.cost, scene.snapshot),
         "added since last": (requests + when(billed.inherited.total, ", less inherited"), "dim"),
     }

@@ -9,6 +9,7 @@ from ..text import formats
 from ..text.formats import at_least, dollars, full, plural, short, when
 from ..text.lines import Line
 from ..text.table import Table, one_column
+from .family import client_line
 from .outlook import cache_line, compact_now_assumes, compact_now_line, quota_line
 from .rows import BLANK, Page, Row, count, field, heading, part_row
 from .scene import Scene
@@ -87,7 +88,12 @@ def outlook_rows(scene: Scene, audit: Audit) -> Iterator[Row]:
     if ahead := audit.compact_now:
         row = field("compact now?", compact_now_line(ahead))
         yield Row(row.line, _compact_page(audit), [(compact_now_assumes(ahead), "dim")])
-    for name, line in (("cache", cache_line(scene)), ("quota", quota_line(scene, resets=True))):
+    lines = {
+        "cache": cache_line(scene),
+        "quota": quota_line(scene, resets=True),
+        "client's total": client_line(scene),
+    }
+    for name, line in lines.items():
         if line:
             yield field(name, line)
 
@@ -96,7 +102,8 @@ def bill_heading(scene: Scene, audit: Audit) -> Iterator[Row]:
     in_full = scene.snapshot.billed_in_full
     note = f"{at_least(short(audit.carried_tokens), in_full)} tokens carried"
     if audit.prompt_usd is not None:
-        prompts = at_least(dollars(audit.prompt_usd), in_full and not audit.cost.unpriced)
+        in_full = scene.snapshot.priced_in_full(audit.cost.priced) and not audit.cost.unpriced
+        prompts = at_least(dollars(audit.prompt_usd), in_full)
         note += f" for {prompts}; output was {dollars(float(audit.cost.priced or 0) - audit.prompt_usd)}"
     yield from (BLANK, heading("Prompts by source", note if audit.sources else "none has been billed yet"))
 
@@ -123,7 +130,7 @@ def source_line(spent: Spent, audit: Audit, width: int) -> Line:
 
 def _named(kind: str, label: str) -> Line:
     kind = _KINDS.get(kind, kind)
-    return [(when(kind and not label.startswith(kind + " "), kind + " "), "dim"), (label, "middle")]
+    return [(when(kind and not label.startswith(kind.lower() + " "), kind + " "), "dim"), (label, "middle")]
 
 
 def start_up_page(start_up: Iterable[StartUp]) -> Page:

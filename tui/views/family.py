@@ -1,7 +1,5 @@
 """The Family tab: a session's descendants, and how their bill and its own add up."""
 
-from decimal import Decimal
-
 from meter_core import Child, Source
 
 from ..text import formats
@@ -46,14 +44,24 @@ def reconciliation(scene: Scene) -> list[Line]:
         lines.append([(f"  {formats.plural(missing, 'child', 'children')} cannot be found", "warn")])
     if billed.start_missing:
         lines.append([("  the log's start is missing", "warn")])
-    if billed.client and (beyond := scene.relatives.beyond_the_logs(snapshot)):
-        usd = (
-            ""
-            if billed.client.usd is None
-            else f", and comes to {formats.dollars(Decimal(billed.client.usd))}"
-        )
-        lines.append([(f"  the client's own total has {beyond:,} more{usd}", "warn")])
+    if line := client_line(scene):
+        lines.append([("  the client's own total ", "warn"), *line])
     return lines
+
+
+def client_line(scene: Scene) -> Line:
+    """How the client's own total differs, if it is higher than the logs'."""
+    snapshot = scene.snapshot
+    if (client := snapshot.billed.client) is None:
+        return []
+    beyond, priced = scene.relatives.beyond_the_logs(snapshot), scene.cost.priced if scene.cost else None
+    if not beyond and snapshot.priced_in_full(priced) == snapshot.billed_in_full:
+        return []
+    facts = (
+        when(beyond, f"has {beyond:,} more"),
+        when(client.usd, f"comes to {formats.dollars(client.usd)}"),
+    )
+    return [(", and ".join(filter(None, facts)), "warn")]
 
 
 def has_family(scene: Scene) -> bool:

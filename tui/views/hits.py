@@ -22,7 +22,8 @@ def fate(hit: Hit, scene: Scene) -> Piece:
     if hit.went is None:
         return "in the window", "good"
     words, style = _EXITS.get(hit.exit or "", ("replaced at {}", "dim"))
-    return words.format(_step(hit.went, scene)), style
+    step = _step(hit.went, scene)
+    return words.rsplit(" ", 2)[0] + " just now" if step == "next" else words.format(step), style
 
 
 def verdict(hit: Hit, scene: Scene) -> Line:
@@ -30,7 +31,7 @@ def verdict(hit: Hit, scene: Scene) -> Line:
     came = _step(hit.came, scene)
     if hit.went is None:
         return [("Not sent yet." if came == "next" else f"Sent with every request since {came}.", "dim")]
-    went = _step(hit.went, scene)
+    went = "just now" if (step := _step(hit.went, scene)) == "next" else f"at {step}"
     if hit.exit != "summary":
         return [(f"Sent from {came}, and {fate(hit, scene)[0]}.", "dim")]
     words, style = {
@@ -40,7 +41,7 @@ def verdict(hit: Hit, scene: Scene) -> Line:
     }[hit.in_summary]
     return [
         (f"Sent from {came}. ", "dim"),
-        (f"Dropped by the summary at {went}, ", "dim"),
+        (f"Dropped by the summary {went}, ", "dim"),
         (words, style),
         (".", "dim"),
     ]

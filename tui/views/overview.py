@@ -195,7 +195,7 @@ def bill(scene: Scene, width: int) -> Line:
     cost: Line = []
     if scene.cost is not None:
         cost = (
-            [(formats.cost(scene.cost, scene.snapshot.billed_in_full), ""), (" list", "dim")]
+            [(formats.own_cost(scene.cost, scene.snapshot), ""), (" list", "dim")]
             if scene.cost.priced is not None
             else [("no price", "dim")]
         )

@@ -47,11 +47,11 @@ def sessions_table(members: Sequence[Listed], now: int, width: int, with_id: boo
     ids = [Column[Listed]("id", 13, lambda one: one.listing.id.removeprefix("session-")[:13], right=False)]
     columns: list[Column[Listed]] = [
         *(ids if with_id else ()),
-        Column("session", 16, title, right=False, stretch=True, wish=22),
+        Column("session", 12 if width < 60 else 16, title, right=False, stretch=True, wish=22),
         Column("agent", 8, lambda member: (member.listing.agent.partition("-")[0], "dim"), 3, right=False),
         Column("folder", 14, folder, 6, right=False),
         Column("model", 15, known_of(lambda figures: (figures.model or UNKNOWN, "dim")), 9, right=False),
-        Column("state", 15 if width < 130 else 24, state, 1, right=False),
+        Column("state", 12 if width < 60 else 15 if width < 130 else 24, state, 1, right=False),
         Column(
             "context", 8, known_of(lambda one: small_gauge(one.gauge.tokens, one.limits, 8)), 4, right=False
         ),
@@ -66,7 +66,7 @@ def sessions_table(members: Sequence[Listed], now: int, width: int, with_id: boo
     ]
     if not with_id:
         columns.append(
-            Column("list $", 7, known_of(lambda one: known(formats.cost(one.cost, one.billed_in_full))), 2)
+            Column("list $", 8, known_of(lambda one: known(formats.cost(one.cost, one.priced_in_full))), 2)
         )
     return Table(columns, members, "No session matches.")
 

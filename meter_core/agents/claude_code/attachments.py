@@ -30,13 +30,17 @@ def sections_of(about: Attachment, text: str, cwd: str | None) -> list[Section]:
     elif kind == "mcp_instructions_delta" and isinstance(about.added_names, list):
         servers = [one for one in _SERVER.finditer(text) if one[1] in about.added_names]
         found = [
-            Section(one.start(), "instructions", Origin("mcp", re.sub(r"[^\w-]", "_", one[1])))
+            Section(
+                one.start(),
+                f"instructions of {one[1]}"[:LABEL],
+                Origin("mcp", re.sub(r"[^\w-]", "_", one[1])),
+            )
             for one in servers
         ]
     elif kind == "deferred_tools_delta":
         origins = [(one.start(), tool_origin(one[0])) for one in _TOOL.finditer(text)]
         found = [
-            Section(at, "names of its tools", one) if one.kind == "mcp" else Section(at, label)
+            Section(at, f"tool names of {one.name}"[:LABEL], one) if one.kind == "mcp" else Section(at, label)
             for at, one in origins
         ]
     elif kind.startswith("hook_"):

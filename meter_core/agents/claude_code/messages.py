@@ -29,6 +29,13 @@ def client_tag(text: str) -> str | None:
     return found[1] if found else None
 
 
+def main_text(blocks: list[dict[str, Any]]) -> str:
+    """The last text of a message, passing over notes that the client put after it."""
+    texts = [block["text"] for block in reversed(blocks) if block["type"] == "text"]
+    own = (text for text in texts if client_tag(text) not in ("system-reminder", "ide"))
+    return next(own, texts[0] if texts else "")
+
+
 def typed_command(text: str) -> str:
     """A slash command as the user typed it."""
     found = dict(_COMMAND.findall(text, 0, 2000))

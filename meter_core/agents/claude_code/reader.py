@@ -25,7 +25,7 @@ from ..reader import Reader, epoch_ms
 from .chain import Chain
 from .clues import WindowClues
 from .copies import Copies
-from .messages import Messages, blocks_of, client_tag, typed_command
+from .messages import Messages, blocks_of, client_tag, main_text, typed_command
 from .model_calls import ModelCalls
 from .records import BARE, RECORD, Compaction, Message, Params, Record, ToolResult
 from .requests import Requests, Sent
@@ -171,7 +171,7 @@ class ClaudeCodeReader(Reader):
             self._has_answered = False
             child = result.agent_id if isinstance(result := record.tool_use_result, ToolResult) else None
             return [*self._node(), ev.Spawned(child)] if isinstance(child, str) else self._node()
-        text = next((block["text"] for block in reversed(blocks) if block["type"] == "text"), "")
+        text = main_text(blocks)
         tag = client_tag(text)
         if text.startswith("[Request interrupted by user"):
             self._requests.forget()

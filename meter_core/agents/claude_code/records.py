@@ -19,6 +19,7 @@ class OutputDetails(Struct):
 
 class ServerTools(Struct):
     web_search_requests: Count = 0
+    web_fetch_requests: Count = 0
 
 
 class Counts(Struct):
@@ -182,6 +183,7 @@ class Record(Struct, rename="camel"):
     total_cost_usd: Annotated[float, Meta(ge=0, le=1e9)] | None = msgspec.field(
         default=None, name="totalCostUSD"
     )
+    has_unknown_model_cost: bool = False
     # titles
     ai_title: str | None = None
     custom_title: str | None = None

@@ -19,11 +19,12 @@ def settled_by(message: Message, reply: int, key: object) -> ev.Settled:
             settled.context = rounds[-1].read(unfinished) if rounds else None
         # Each round that the server ran counts the prompt again, and only their sum is logged.
         tools = usage.server_tool_use
-        settled.reading = settled.context is not None or not (tools and tools.web_search_requests)
+        fetched = tools and (tools.web_search_requests or tools.web_fetch_requests)
+        settled.reading = settled.context is not None or not fetched
     if isinstance(message.diagnostics, dict) and isinstance(
         why := message.diagnostics.get("cache_miss_reason"), dict
     ):
-        settled.stated_miss = str(why.get("type"))
+        settled.stated_miss = str(why.get("type") or "")
     return settled
 
 
@@ -45,7 +46,8 @@ def advice_in(message: Message, key: object) -> list[ev.Event]:
 
 def client_total(record: Record) -> list[ev.Event]:
     tokens = sum(sum(msgspec.structs.astuple(one)) for one in (record.model_usage or {}).values())
-    return [ev.ClientCounted(tokens, record.total_cost_usd)] if tokens else []
+    usd = None if record.has_unknown_model_cost else record.total_cost_usd
+    return [ev.ClientCounted(tokens, usd)] if tokens else []
 
 
 def inline_child(record: Record) -> list[ev.Event]:

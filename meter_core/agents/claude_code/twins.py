@@ -27,8 +27,9 @@ class _Reply(Struct):
     id: str | None = None
 
 
-class _Line(Struct):
+class _Line(Struct, rename="camel"):
     type: str = ""
+    session_id: str | None = None
     uuid: str | None = None
     timestamp: str | None = None
     message: _Reply | None = None
@@ -40,6 +41,7 @@ class _Shared(Struct):
     copies: int = 0  # Its records up to the last response that both have.
     notes: int = 0  # Among those, the records outside the conversation. A fork does not copy them.
     went_on: str = ""  # When it got a response of its own.
+    session: str | None = None  # A fork has an id of its own, and a copy that somebody made has not.
 
 
 _LINE = msgspec.json.Decoder(_Line)
@@ -60,17 +62,10 @@ def forked(source: Source) -> int:
     for twin in _by_first_uuid(folder).get(first, ()):
         if twin != name:
             mine, theirs = _compare((source.path, os.path.join(folder, twin)))  # noqa: PTH118 (polled)
-            if (-mine.notes, mine.went_on, name) > (-theirs.notes, theirs.went_on, twin) and not _is_backup(
-                name, twin
-            ):
+            later = (-mine.notes, mine.went_on, name) > (-theirs.notes, theirs.went_on, twin)
+            if later and mine.session != theirs.session:
                 copies = max(copies, mine.copies)
     return copies
-
-
-def _is_backup(name: str, twin: str) -> bool:
-    """A copy that somebody made keeps the session's id in its name."""
-    one, other = name.removesuffix(".jsonl"), twin.removesuffix(".jsonl")
-    return one in other or other in one
 
 
 def _first_uuid(path: str) -> bytes | None:
@@ -110,7 +105,8 @@ def _lines(path: str) -> list[_Line]:
 
 def _shared(lines: list[_Line], others: list[_Line]) -> _Shared:
     ids = {line.message.id for line in others if line.message}
-    shared, notes = _Shared(), 0
+    session = next((line.session_id for line in reversed(lines) if line.session_id), None)
+    shared, notes = _Shared(session=session), 0
     for count, line in enumerate(lines, 1):
         notes += line.uuid is None
         if line.message and line.message.id:

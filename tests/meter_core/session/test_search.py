@@ -114,3 +114,22 @@ def test_a_hit_keeps_only_excerpts(tmp_path):
     log.user("needle " * 100_000)
     (hit,) = search("needle", log.write(tmp_path / "log"))
     assert hit.matches == 100_000 and len(repr(hit)) < 2000
+
+
+def test_a_pruned_hit_shows_the_match_that_was_cut(tmp_path):
+    log = DshLog().opened()
+    log.start_step()
+    log.reply([call("c", "read", file_path="a")], usage(200))
+    whole = f"head foo {'x ' * 2000}foo lost {'y ' * 2000}tail foo"
+    result = log.result("c", {"type": "text", "text": whole})
+    log.end_step()
+    log.prune(result, 2100, keep="head foo x x … y y tail foo")
+    (cut,) = [hit for hit in search("foo", log.write(tmp_path / "log")) if hit.left_by == "prune"]
+    assert (cut.matches, "foo lost" in str(cut.excerpt)) == (1, True)
+
+
+def test_an_apostrophe_is_found_straight_or_curled(tmp_path):
+    log = DshLog().opened()
+    log.user("don\u2019t")
+    log.user("don't")
+    assert len(search("Don't", log.write(tmp_path / "log"))) == 2

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from msgspec import to_builtins
 
-from meter_core import Audit, Snapshot, Source, audit, cache_expiry, open_log
+from meter_core import Audit, Family, Relatives, Snapshot, Source, audit, cache_expiry, open_log
 
 from ...text.formats import plural
 from ...text.lines import Line, fit
@@ -20,13 +20,14 @@ MOST_PRINTED = 30
 def run(given: Namespace) -> int:
     source, redact = locate(given, given.session), redactor(given)
     snapshot = open_log(source, **options(given))
-    found, snapshot = redact(audit(snapshot)), redact(snapshot)
+    relatives = Family(source, **options(given)).refresh(snapshot.session)
+    found, snapshot, relatives = redact((audit(snapshot, relatives.snapshots), snapshot, relatives))
     if given.json:
         write_json(_as_json(found, snapshot, None if given.redact else source), indent=sys.stdout.isatty())
     else:
         from ..output.text import print_lines, terminal_width
 
-        print_lines(_lines(found, snapshot, terminal_width()))
+        print_lines(_lines(found, snapshot, relatives, terminal_width()))
     return damage(snapshot)
 
 
@@ -72,11 +73,11 @@ def _as_json(found: Audit, snapshot: Snapshot, source: Source | None) -> Json:
     }
 
 
-def _lines(found: Audit, snapshot: Snapshot, width: int) -> Iterator[Line]:
+def _lines(found: Audit, snapshot: Snapshot, relatives: Relatives, width: int) -> Iterator[Line]:
     from ...views import audit as views
     from ...views.scene import Scene
 
-    scene = Scene(snapshot, int(time.time() * 1000), cost=found.cost, audit=found)
+    scene = Scene(snapshot, int(time.time() * 1000), relatives, cost=found.cost, audit=found)
     for row in (*views.finding_rows(found), *views.outlook_rows(scene, found)):
         yield fit(row.line, width)
         if row.about:

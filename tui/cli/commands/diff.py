@@ -16,6 +16,7 @@ from meter_core import (
     changes_between,
     changes_of_start,
     cost_of,
+    masked,
     open_log,
     read_text,
     start_of_session,
@@ -92,7 +93,7 @@ def _totals(side: Side) -> Json:
         "promptTokens": snapshot.billed.own.prompt,
         "outputTokens": snapshot.billed.own.output_tokens,
         "usd": usd(cost.priced),
-        "billedInFull": snapshot.billed_in_full and not (cost.priced and cost.unpriced),
+        "billedInFull": snapshot.priced_in_full(cost.priced) and not (cost.priced and cost.unpriced),
     }
 
 
@@ -147,7 +148,8 @@ def _text_diff(change: Change) -> list[Line]:
     from ...views.changes import diff_lines
 
     with suppress(LogError):  # The sizes stand without it.
-        lines = diff_lines(read_text(change.earlier or change.part), read_text(change.part))
+        # A key can span lines, so the texts are masked whole.
+        lines = diff_lines(masked(read_text(change.earlier or change.part)), masked(read_text(change.part)))
         more = len(lines) - MOST_DIFF_LINES
         return (
             lines

@@ -105,7 +105,7 @@ FIELDS: dict[str, Callable[[Snapshot, Limits], str]] = {
     "cached": lambda snapshot, _: formats.cached(
         snapshot.billed.own if snapshot.billed.cache_reported else None
     ),
-    "cost": lambda snapshot, _: formats.cost(cost_of(snapshot.attempts), snapshot.billed_in_full),
+    "cost": lambda snapshot, _: formats.own_cost(cost_of(snapshot.attempts), snapshot),
     "cache": _cache,
     "cold_cost": lambda snapshot, _: formats.dollars(
         one.cold_usd if (one := cache_expiry(snapshot)) else None
