@@ -245,7 +245,7 @@ def _malformed():
     yield case("unknown event on the surface", lambda log: log.add("plugin/x", surfaceOp="append"))
 
 
-@pytest.mark.parametrize("log", _malformed())
+@pytest.mark.parametrize("log", list(_malformed()))
 def test_a_malformed_event_changes_nothing_and_fails_the_same_way_twice(log):
     bad = log.records.pop()
     meter = log.meter()
