@@ -39,7 +39,8 @@ class Layout(Struct, frozen=True):
     segments: tuple[Segment, ...]
     side: Source | None = None
     home: str | None = None
-    missing: str | None = None
+    missing: str | None = None  # What is lacking of its earlier history.
+    supersedes: bool = False  # The file that was asked for is an older form of these.
 
 
 class Home(ABC):
@@ -106,6 +107,13 @@ def entries(folder: str | Path) -> list[os.DirEntry[str]]:
             return list(found)
     except OSError:
         return []
+
+
+def logs_among(found: list[os.DirEntry[str]]) -> list[os.DirEntry[str]]:
+    """Without the copies that people make beside them, such as `ID.bak.jsonl` and `ID (1).jsonl`."""
+    logs = {entry.name: entry for entry in found if entry.name.endswith(".jsonl")}
+    stems = {name: name.partition(".")[0].partition(" ")[0] + ".jsonl" for name in logs}
+    return [entry for name, entry in logs.items() if stems[name] == name or stems[name] not in logs]
 
 
 def folders_under(top: str, depth: int) -> list[str]:

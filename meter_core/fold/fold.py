@@ -51,7 +51,7 @@ _HANDLERS: dict[type, Callable[[State, Any], object]] = {
     ev.Titled: _titled,
     ev.Copied: on_requests.copied,
     ev.SideCall: on_requests.side_call,
-    ev.Spawned: lambda state, event: state.attempts.bill.spawn(event.child),
+    ev.Spawned: on_requests.spawned,
     ev.ClientCounted: _client_counted,
     ev.StartMissing: _start_missing,
     ev.QuotasSet: _quotas_set,

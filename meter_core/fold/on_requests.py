@@ -17,13 +17,19 @@ def copied(state: State, event: ev.Copied) -> None:
     state.moments.mark_copied()
 
 
+def spawned(state: State, event: ev.Spawned) -> None:
+    if not state.attempts.copying:
+        state.attempts.bill.spawn(event.child)
+
+
 def side_call(state: State, event: ev.SideCall) -> None:
     attempts = state.attempts
     row = attempts.side_call(event, state.gauge(state.clock.last_seq), state.clock.time)
     if event.cache_ms:
         attempts.cache.warmed = row.started
     if event.delegated:
-        attempts.bill.delegate(event.key, row)
+        if not attempts.copying:
+            attempts.bill.delegate(event.key, row)
     elif event.key in state.revisable:
         index = state.revisable[event.key][0]
         attempts.revise(index, replace(attempts.rows[index], usage=row.usage, prompt=row.prompt))

@@ -7,7 +7,7 @@ from sys import maxsize
 from ..agents.agent import records_of
 from ..agents.home import Layout
 from ..errors import LogError
-from ..model.events import Copied, Event, Rewound
+from ..model.events import Copied, Event, Rewound, StartMissing
 from ..model.identity import Problem, Source
 from ..options import OptionNames, checked
 from ..sources.files import status
@@ -109,7 +109,7 @@ class Feeder:
     def _next_segment(self) -> _Input:
         pipeline, segments, at = self.pipeline, self.layout.segments, len(self._starts)
         segment = segments[at]
-        events: list[Event] = []
+        events: list[Event] = [StartMissing()] if self.layout.missing else []
         if (copying := segment.inherited or segment.copies > 0) or (at and segments[at - 1].inherited):
             events.append(Copied(more=copying))
         if segment.base and (end := self._starts[segment.base[0]] + segment.base[1]) < pipeline.revision:

@@ -58,8 +58,13 @@ class Index:
         if found is None or found.delegated or not found.cwd:
             return None
         rank = wanted.get(folder_key(found.cwd))
-        moved = None if rank == 0 else agent_named(listing.agent).home.moved_to(listing.source, found.cwd)
+        moved = None if rank == 0 else self.moved_to(listing)
         return wanted.get(folder_key(moved), rank) if moved else rank
+
+    def moved_to(self, listing: Listing) -> str | None:
+        """The working folder that a session has now, if it has left the one that it began in."""
+        cwd = found.cwd if (found := self.identity(listing)) else None
+        return agent_named(listing.agent).home.moved_to(listing.source, cwd) if cwd else None
 
     def newest(self, cwd: Path, parents: bool = True) -> Listing | None:
         """The newest top-level session of a folder, or else of its nearest parent that has one."""

@@ -136,10 +136,11 @@ class Session:
         with self._survey.timing():
             source = followed(self.source)
             layout, self._title = self._home.layout(source), self._home.title(source)
-        stale = source not in [segment.source for segment in layout.segments]
         if self._pinned is None:
-            self._pinned = stale  # Whoever names a file that is already superseded means that file.
-        return Layout(alone, home=layout.home) if self._pinned and stale else layout
+            self._pinned = (
+                layout.supersedes
+            )  # Whoever names a file that is already superseded means that file.
+        return Layout(alone, home=layout.home) if self._pinned and layout.supersedes else layout
 
     def _identify(self, afresh: bool) -> None:
         # A file that is gone may have been replaced by a compressed or migrated one.

@@ -231,3 +231,19 @@ def test_the_command_gets_paths_as_they_are():
     assert (
         facts(Alert("failed", "failed", Source(path), figures_of(session().snapshot())))["CTXTOP_LOG"] == path
     )
+
+
+def test_the_next_session_in_the_worktree_is_followed_from_the_root(home):
+    tree = f"{home}/.claude/worktrees/feat"
+    first, second = claude_code.ClaudeLog(cwd=str(home)), claude_code.ClaudeLog("next", cwd=tree)
+    first.turn(claude_code.usage(1000), "the first")
+    first.add("relocated", relocatedCwd=tree)
+    first.write(first.path_in(home / ".claude", project_folder(tree)))
+    second.turn(claude_code.usage(2000), "after clearing")
+
+    async def script(pilot):
+        await shows(pilot, "the first")
+        second.write(second.path_in(home / ".claude", project_folder(tree)))
+        await shows(pilot, "after clearing")
+
+    drive(app_for(None, first.time, cwd=home), script)

@@ -137,6 +137,8 @@ def _gap(snapshot: Snapshot, relatives: Relatives) -> str | None:
     """What the family's logs lack, beyond the usage of some attempts."""
     if snapshot.billed.start_missing:
         return "the log's start is missing"
+    if any(child.billed.start_missing for child in relatives.snapshots):
+        return "the start of a child's log is missing"
     missing = relatives.missing(snapshot)
     return f"{formats.plural(missing, 'child', 'children')} cannot be found" if missing else None
 

@@ -26,6 +26,7 @@ class FolderWatcher(Watcher[Sighting]):
         super().__init__(Sighting(), notify)
         self.waiting = waiting  # Nothing is watched yet, so a parent folder's session will do.
         self.watched_cwd: str | None = None
+        self._moved_to: str | None = None  # Where the session that wrote last has gone on working.
         self._folders = spellings(cwd, parents=True)
         self._index = Index(agent)
         self._seen: dict[tuple[str, str], tuple[int, int]] | None = None
@@ -54,9 +55,10 @@ class FolderWatcher(Watcher[Sighting]):
         self._seen |= {(one.agent, one.id): (one.size, one.modified) for one in written}
         found = next(filter(self._is_here, sorted(written, key=lambda one: -one.modified)), None)
         if found and (self.latest.wrote_last is None or self.latest.wrote_last.source != found.source):
+            self._moved_to = self._index.moved_to(found) or self._moved_to
             self.publish(replace(self.latest, wrote_last=found))
 
     def _is_here(self, listing: Listing) -> bool:
         here = [folder for folder, depth in self._folders.items() if self.waiting or not depth]
-        wanted = dict.fromkeys(map(folder_key, filter(None, (*here, self.watched_cwd))), 0)
+        wanted = dict.fromkeys(map(folder_key, filter(None, (*here, self.watched_cwd, self._moved_to))), 0)
         return self._index.nearness(listing, wanted) is not None

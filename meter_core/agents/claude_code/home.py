@@ -8,7 +8,7 @@ from ...errors import LogError
 from ...model.identity import Source
 from ...sources.json import loose
 from ...sources.tail import Tail
-from ..home import Home, Layout, Listing, Segment, entries, folders_under, utf16_units
+from ..home import Home, Layout, Listing, Segment, entries, folders_under, logs_among, utf16_units
 from .twins import forked, replayed
 
 LONGEST_NAME = 200  # A longer one is cut here and gets a hash.
@@ -24,10 +24,10 @@ class ClaudeCodeHome(Home):
 
     def sessions(self, root: Path, folders: Iterable[str] | None = None) -> Iterator[Listing]:
         for project in _projects(root, folders):
-            for entry in entries(project):
-                if entry.name.endswith(".jsonl"):
-                    yield from self.listing(entry.name.removesuffix(".jsonl"), entry.path)
-                elif folders is None:
+            for entry in logs_among(found := entries(project)):
+                yield from self.listing(entry.name.removesuffix(".jsonl"), entry.path)
+            for entry in found if folders is None else ():
+                if not entry.name.endswith(".jsonl"):
                     yield from self._children(f"{entry.path}/subagents")
 
     def shelves(self, root: Path, folders: Iterable[str] | None = None) -> Iterable[str]:

@@ -138,11 +138,7 @@ class ClaudeCodeReader(Reader):
         else:
             parent = (record.forked_from or {}).get("sessionId")
             identity = Identity(self.agent, record.session_id, record.cwd, parent and str(parent))
-        cut = (
-            isinstance(record.parent_uuid, str)
-            and record.parent_uuid not in self._chain.links
-            and not identity.delegated
-        )
+        cut = isinstance(record.parent_uuid, str) and record.parent_uuid not in self._chain.links
         return [ev.Identified(identity), ev.StartMissing()] if cut else [ev.Identified(identity)]
 
     def _title(self, title: str | None, rank: int) -> Events:

@@ -41,7 +41,13 @@ class _Shared(Struct):
     copies: int = 0  # Its records up to the last response that both have.
     notes: int = 0  # Among those, the records outside the conversation. A fork does not copy them.
     went_on: str = ""  # When it got a response of its own.
+    began: str = ""  # A fork can open with a record of its own, which is later than the copies.
     session: str | None = None  # A fork has an id of its own, and a copy that somebody made has not.
+
+    @property
+    def lateness(self) -> tuple[str, int, str]:
+        """The signs that it is the fork, surest first."""
+        return self.began, -self.notes, self.went_on
 
 
 _LINE = msgspec.json.Decoder(_Line)
@@ -62,8 +68,7 @@ def forked(source: Source) -> int:
     for twin in _by_first_uuid(folder).get(first, ()):
         if twin != name:
             mine, theirs = _compare((source.path, os.path.join(folder, twin)))  # noqa: PTH118 (polled)
-            later = (-mine.notes, mine.went_on, name) > (-theirs.notes, theirs.went_on, twin)
-            if later and mine.session != theirs.session:
+            if (mine.lateness, name) > (theirs.lateness, twin) and mine.session != theirs.session:
                 copies = max(copies, mine.copies)
     return copies
 
@@ -106,7 +111,8 @@ def _lines(path: str) -> list[_Line]:
 def _shared(lines: list[_Line], others: list[_Line]) -> _Shared:
     ids = {line.message.id for line in others if line.message}
     session = next((line.session_id for line in reversed(lines) if line.session_id), None)
-    shared, notes = _Shared(session=session), 0
+    began = next((line.timestamp for line in lines if line.timestamp), "")
+    shared, notes = _Shared(began=began, session=session), 0
     for count, line in enumerate(lines, 1):
         notes += line.uuid is None
         if line.message and line.message.id:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from ...errors import LogError
 from ...model.identity import Source
+from ...sources.files import status
 from ...sources.json import decode
 from ...sources.tail import Tail
 from ..home import Layout, Segment
@@ -68,11 +69,14 @@ def _lineage(sources: list[Source], threads: Threads) -> Iterator[list[Source]]:
 
 def _locate(base: "HistoryBase", segments: list[Segment]) -> tuple[int, int] | None:
     """The segment that a base points into, and how many of its records it takes."""
+    if not any(_is_named(one.source, base.thread_id) for one in segments):
+        return None
     # Ordinals survive a change of line endings or spacing, which byte offsets do not.
     index, end = len(segments) - 1, base.end_ordinal_exclusive
     while end and index >= 0 and (head := head_of(segments[index].source)) and head.ordinal is not None:
         if head.ordinal < end:
-            return index, end - head.ordinal
+            taken = end - head.ordinal
+            return (index, taken) if _reaches(segments[index].source, taken, base) else None
         index = earlier[0] if (earlier := segments[index].base) else -1
     # A thread can have several files. The one meant has a line that ends at the offset.
     named = [at for at, one in enumerate(segments) if f"{base.thread_id}." in Path(one.source.path).name]
@@ -81,3 +85,14 @@ def _locate(base: "HistoryBase", segments: list[Segment]) -> tuple[int, int] | N
         if count := next((at for at, size in enumerate(ends, 1) if size == base.end_byte_offset), None):
             return index, count
     return None
+
+
+def _is_named(source: Source, id: str) -> bool:
+    return id in Path(source.path).name or bool((head := head_of(source)) and head.payload.id == id)
+
+
+def _reaches(source: Source, count: int, base: "HistoryBase") -> bool:
+    """An early copy of the file does not. Its size mostly spares counting its records."""
+    if base.end_byte_offset and status(source).st_size >= base.end_byte_offset:
+        return True
+    return any(number >= count for number, _ in enumerate(Tail(source).all(), 1))

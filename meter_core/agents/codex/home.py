@@ -50,7 +50,9 @@ class CodexHome(Home):
             return Layout((Segment(source),))
         threads = beside(source, urgent=not Path(source.path).exists())
         own = [Source(one.path) for one in threads.get(thread or "", ())]
-        name = Path(source.path).name.removesuffix(".zst")
+        name = (path := Path(source.path)).name.removesuffix(".zst")
+        if path.exists():  # Of several copies, the one that was named is meant.
+            own = [source if Path(one.path).name == path.name else one for one in own]
         # A listing can be a moment old. The file that was named is there, unless it has moved.
         if not any(Path(one.path).name.startswith(name) for one in own):
             own.append(source)

@@ -202,7 +202,9 @@ class CodexReader(Reader):
         elif (reviewing := _REVIEWING.get(event.item.type if event.item else kind)) is not None:
             responses.reviewing, self._review_is_due = reviewing, not reviewing
         child = event.item.agent_thread_id if event.item else event.new_thread_id
-        return [ev.Spawned(child)] if child and not self._is_child else []
+        # A child's other activities can name its parent or a sibling.
+        is_new = not (self._is_child and event.item and event.item.kind != "started")
+        return [ev.Spawned(child)] if child and is_new else []
 
     def _window(self, window: int | None) -> Events:
         if window is None or self._responses.reviewing or limits_of(window) == self._limits:

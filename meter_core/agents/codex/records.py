@@ -114,6 +114,7 @@ class Settings(Struct):
 
 class Completed(Struct):
     type: str = ""
+    kind: Any = None
     agent_thread_id: str | None = None
 
 

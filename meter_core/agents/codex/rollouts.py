@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from io import FileIO
 from itertools import groupby
 from operator import attrgetter
@@ -80,12 +81,22 @@ def opening(path: str) -> bytes | None:
 
 
 def _threads(found: list[os.DirEntry[str]]) -> Threads:
-    """Without the compressed copy of a file that is also there plain."""
+    """With only one of each file's copies."""
     threads: Threads = {}
     for entry in found:
         if name := ROLLOUT.fullmatch(entry.name):
             threads.setdefault(name[1], []).append(Rollout(name[1], name[2] or "", bool(name[3]), entry.path))
     for files in threads.values():
         if len(files) > 1:
-            files[:] = [next(copies) for _, copies in groupby(sorted(files), attrgetter("rollout"))]
+            files[:] = [
+                max(copies, key=_freshness) for _, copies in groupby(sorted(files), attrgetter("rollout"))
+            ]
     return threads
+
+
+def _freshness(copy: Rollout) -> tuple[bool, int, bool]:
+    """A plain file comes before a compressed one, a longer before a shorter, and any before the archived."""
+    size = 0
+    with suppress(OSError):
+        size = Path(copy.path).stat().st_size
+    return not copy.compressed, size, "archived_sessions" not in copy.path

@@ -57,6 +57,7 @@ class DshHome(Home):
 
     def layout(self, source: Source) -> Layout:
         path, root = Path(source.path), _root(source)
+        home = str(root) if root else None
         if (
             source.member is None
             and (own := _LOG_NAME.fullmatch(path.name))
@@ -64,8 +65,8 @@ class DshHome(Home):
         ):
             newest = _LOG_NAME.fullmatch(Path(live).name)
             if newest and int(newest[1] or 0) > int(own[1] or 0):
-                source = Source(live)
-        return Layout((Segment(source),), home=str(root) if root else None)
+                return Layout((Segment(Source(live)),), home=home, supersedes=True)
+        return Layout((Segment(source),), home=home)
 
     def log_in(self, folder: Path) -> Source | None:
         return Source(log) if (log := live_log(folder)) else None

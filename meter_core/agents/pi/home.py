@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 from ...model.identity import Source
 from ...sources.json import loose
 from ...sources.tail import Tail
-from ..home import Home, Layout, Listing, Segment, entries
+from ..home import Home, Layout, Listing, Segment, entries, logs_among
 
 SESSIONS_VARIABLE = "PI_CODING_AGENT_SESSION_DIR"
 
@@ -28,9 +28,8 @@ class PiHome(Home):
 
     def sessions(self, root: Path, folders: Iterable[str] | None = None) -> Iterator[Listing]:
         for place in self.shelves(root, folders):
-            for entry in entries(place):
-                if entry.name.endswith(".jsonl"):
-                    yield from self.listing(id_in(entry.name), entry.path)
+            for entry in logs_among(entries(place)):
+                yield from self.listing(id_in(entry.name), entry.path)
 
     def shelves(self, root: Path, folders: Iterable[str] | None = None) -> Iterable[str]:
         cwds = None if folders is None else list(folders)

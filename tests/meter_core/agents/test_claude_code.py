@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from meter_core import Family, Session, Source, Totals, estimate_ratio, open_log
+from meter_core import Family, Index, Session, Source, Totals, estimate_ratio, open_log
 from tests.support.claude_code import ClaudeLog, side_file, stamp, usage, use
 from tests.support.log import words
 
@@ -547,3 +547,33 @@ def test_a_stated_cause_that_is_not_known_is_passed_on():
     log.turn(usage(0, write=50_100))
     log.records[-1]["message"]["diagnostics"] = {"cache_miss_reason": {"type": "messages_changed"}}
     assert log.snapshot().attempts[-1].cache_miss.detail == "the provider says messages changed"
+
+
+def test_a_parent_that_goes_on_after_its_fork_is_still_the_parent(tmp_path):
+    parent, fork = ClaudeLog("parent", current=False), ClaudeLog("fork", current=False)
+    parent.turn(usage(1000))
+    fork.time, fork.last, fork.count = parent.time + 5000, parent.last, 50
+    fork.add("queue-operation", content="another way")
+    fork.records += [record | {"sessionId": "fork"} for record in parent.records]
+    fork.turn(usage(1200), "another way")
+    parent.time += 9000
+    parent.turn(usage(1300))
+    paths = [log.write(log.path_in(tmp_path)) for log in (parent, fork)]
+    assert [open_log(path).billed.own.total for path in paths] == [2320, 1210]
+
+
+def test_a_child_whose_start_is_missing_has_a_lower_bound():
+    child = ClaudeLog(current=False, agent="a1")
+    child.turn(usage(1000))
+    child.turn(usage(1100))
+    del child.records[:2]
+    assert not child.snapshot().billed_in_full
+
+
+@pytest.mark.parametrize("name", ["claude-1.bak.jsonl", "claude-1 (1).jsonl"])
+def test_a_copy_beside_a_log_is_not_listed(home, name):
+    log = ClaudeLog()
+    log.turn(usage(1000))
+    path = log.write(log.path_in(home / ".claude"))
+    shutil.copyfile(path, path.with_name(name))
+    assert [one.id for one in Index().listings()] == ["claude-1"]

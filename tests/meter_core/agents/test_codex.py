@@ -385,3 +385,35 @@ def test_a_turn_that_fails_has_its_error(error, code, says):
     snapshot = log.snapshot()
     failure = snapshot.attempts[0].failure
     assert (failure.code, failure.message, snapshot.turns[0].reason) == (code, says, "error")
+
+
+@pytest.mark.parametrize("where", ["archived_sessions", "sessions/2027/01/02.bak"])
+def test_an_earlier_copy_elsewhere_in_the_home_takes_nothing_away(home, where):
+    _, rewound = branched(home / ".codex", same_thread=True)
+    second = rewound.write(rewound.path_in(home / ".codex"))
+    (copy := home / ".codex" / where / second.name).parent.mkdir()
+    copy.write_bytes(second.read_bytes().splitlines(True)[0])
+    (packed := second.with_name(second.name + ".zst")).write_bytes(frame(second.read_bytes()))
+    assert [open_log(name).billed.own for name in (second, packed, rewound.id)] == [Totals(6000, 20)] * 3
+
+
+@pytest.mark.parametrize("lost", ["the middle file", "the end of the first"])
+def test_history_that_is_not_all_there_is_stated(home, lost):
+    first, rewound = branched(home, same_thread=True)
+    second = rewound.write(rewound.path_in(home))
+    base = {"thread_id": second.stem[-36:], "end_ordinal_exclusive": rewound.ordinal}
+    again = CodexLog(time=rewound.time + 1000, thread=rewound.id, ordinal=rewound.ordinal, history_base=base)
+    third = again.write(again.path_in(home))
+    assert open_log(third).billed_in_full
+    second.unlink() if lost == "the middle file" else first.write_bytes(
+        first.read_bytes().splitlines(True)[0]
+    )
+    snapshot = open_log(third)
+    assert snapshot.billed.start_missing and "is not there" in snapshot.problems[0].cause
+
+
+@pytest.mark.parametrize(("kind", "spawned"), [("started", ["other"]), ("interacted", [])])
+def test_a_child_names_the_children_that_it_started(kind, spawned):
+    child = CodexLog(source={"subagent": {"thread_spawn": {"parent_thread_id": "parent"}}})
+    child.event("item_completed", item={"type": "SubAgentActivity", "kind": kind, "agent_thread_id": "other"})
+    assert list(child.snapshot().billed.spawned) == spawned

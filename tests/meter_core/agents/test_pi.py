@@ -319,3 +319,13 @@ def test_a_prompt_that_is_short_by_the_earlier_reasoning_explains_its_miss():
     log.user("next")
     log.reply(usage(20_210, 50, 5000))
     assert log.snapshot().attempts[-1].cache_miss.cause == "reasoning"
+
+
+def test_a_fork_with_nothing_of_its_own_has_no_children():
+    fork = PiLog(parentSession="/srv/parent.jsonl")
+    fork.records[0]["timestamp"] = "2030-01-01T00:00:00.000Z"
+    fork.user()
+    fork.reply(usage(1000), call("a", "subagent"), stop="toolUse")
+    fork.result("a", "ok", details={"results": [{"messages": [{"role": "assistant", "usage": usage(500)}]}]})
+    billed = fork.snapshot().billed
+    assert (billed.inherited.total, billed.delegated.total) == (1010, 0)

@@ -1,5 +1,7 @@
 """dsh's rules, one at a time. `opened()` puts a system prompt of 104 and a message of 14 in the window."""
 
+from copy import deepcopy
+
 import pytest
 
 from meter_core import MalformedError, Meter, Totals
@@ -247,6 +249,7 @@ def _malformed():
 
 @pytest.mark.parametrize("log", list(_malformed()))
 def test_a_malformed_event_changes_nothing_and_fails_the_same_way_twice(log):
+    log = deepcopy(log)
     bad = log.records.pop()
     meter = log.meter()
     before, errors = meter.snapshot(), []
