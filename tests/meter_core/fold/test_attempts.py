@@ -1,6 +1,7 @@
 import pytest
 
 from meter_core import Failure, Totals
+from tests.support import claude_code
 from tests.support.dsh import DshLog, call, text, usage
 
 FORMATS = pytest.mark.parametrize("version", range(5))
@@ -187,3 +188,43 @@ def test_failures_in_a_row_do_not_each_keep_all_that_was_added():
         log.fail()
         log.end_step()
     assert max(len(attempt.added) for attempt in log.snapshot().attempts) < 300
+
+
+def test_a_back_off_settles_a_request_whose_failure_was_not_logged():
+    log = DshLog().opened()
+    log.start_step()
+    log.failure = {"code": "SERVER", "status": 500, "message": "oops"}
+    seq = log.back_off()
+    snapshot = log.snapshot()
+    (row,), (moment,) = snapshot.attempts, snapshot.moments
+    assert (row.outcome, row.failure, row.backoff_ms) == ("error", Failure("SERVER", 500, "oops"), 500)
+    assert (moment.kind, moment.seq, moment.attempt, moment.detail) == ("failure", seq, 0, "oops")
+    assert (snapshot.activity.state, snapshot.activity.since) == ("backoff", log.time)
+
+
+def test_a_summary_that_the_user_asked_for_does_not_make_the_next_manual():
+    log = DshLog().opened()
+    for manual in (True, False):
+        result = log.step(usage(9000), result=100)
+        log.summary(result, result, 100, usage(500), manual)
+    snapshot = log.snapshot()
+    assert [one.trigger for one in snapshot.moments if one.trigger] == ["manual", "pressure"]
+    assert {row.model for row in snapshot.attempts} == {"deepseek-flash"}
+
+
+def test_output_with_no_prompt_is_a_lower_bound():
+    log = DshLog().opened()
+    log.step(usage(0, 70))
+    assert (log.snapshot().billed.own, log.snapshot().billed_in_full) == (Totals(0, 70), False)
+
+
+def test_a_later_line_revises_a_reply_and_its_side_call():
+    log = claude_code.ClaudeLog()
+    log.user("go")
+    log.request()
+    for output, stop in ((5, None), (90, "max_tokens")):
+        advice = {"type": "advisor_message", "model": "claude-opus-4-5", **claude_code.usage(400, output)}
+        log.block("m", "so", claude_code.usage(1000, output, iterations=[advice]), stop)
+    reply, side = log.snapshot().attempts
+    assert (reply.outcome, side.model) == ("max-tokens", "claude-opus-4-5")
+    assert log.snapshot().billed.own == Totals(1400, 180)

@@ -10,6 +10,7 @@ from PIL import Image
 
 from meter_core import Contents, round_of
 from tests.support import claude_code, codex, dsh
+from tests.support.generate import any_session
 from tests.support.log import words
 from tests.support.provider import AGENTS, Script
 
@@ -255,3 +256,28 @@ def test_a_repeat_is_the_same_call_or_the_same_text(agent):
         ("bash pytest", 2),
     ]
     assert of_kind(snapshot, "result")[1].label == "read big.py:201-400"
+
+
+@pytest.mark.parametrize("seed", range(28))
+def test_the_sums_by_kind_are_those_of_the_parts(seed):
+    snapshot = any_session(seed).snapshot()
+    sized, parts = snapshot.gauge.sized, snapshot.nodes.parts()
+
+    def total(*kinds):
+        return sum(part.tokens for part in parts if part.kind in kinds)
+
+    assert (sized.tools, sized.results) == (total("schema"), total("result"))
+    assert sized.replies == total("reply", "reasoning", "call")
+    assert sized.system in [part.tokens for part in of_kind(snapshot, "system")] or not total("system")
+
+
+def test_the_past_outlasts_many_summaries():
+    script, then = Script("claude-code"), []
+    for _ in range(30):
+        script.ask("go")
+        script.call("word " * 99)
+        script.answer()
+        then.append(((snapshot := script.snapshot()).gauge.seq, snapshot.nodes.parts()))
+        script.summarise("gist")
+    nodes = script.snapshot().nodes
+    assert [nodes.at(seq).parts() for seq, _ in then] == [parts for _, parts in then]
