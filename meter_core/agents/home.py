@@ -1,6 +1,7 @@
 """What is common to the agents' homes."""
 
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,6 +11,8 @@ from msgspec import Struct
 
 from ..model.identity import Source
 from ..sources.records import Records
+
+_AFTER_THE_ID = re.compile(r"[. (]|[-_](?:copy|backup|bak|old)\b")
 
 
 class Listing(Struct, frozen=True):
@@ -112,7 +115,7 @@ def entries(folder: str | Path) -> list[os.DirEntry[str]]:
 def logs_among(found: list[os.DirEntry[str]]) -> list[os.DirEntry[str]]:
     """Without the copies that people make beside them, such as `ID.bak.jsonl` and `ID (1).jsonl`."""
     logs = {entry.name: entry for entry in found if entry.name.endswith(".jsonl")}
-    stems = {name: name.partition(".")[0].partition(" ")[0] + ".jsonl" for name in logs}
+    stems = {name: _AFTER_THE_ID.split(name)[0] + ".jsonl" for name in logs}
     return [entry for name, entry in logs.items() if stems[name] == name or stems[name] not in logs]
 
 

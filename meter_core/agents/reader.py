@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 from msgspec import Meta
 
-from ..model.events import Entry
+from ..model.events import Entry, StartMissing
 from ..model.identity import Place
 from ..options import OptionNames
 from ..sources.lines import start_of
@@ -61,6 +61,15 @@ class Reader(ABC):
 
     def begin_file(self) -> None:  # noqa: B027 (most sessions are one file)
         """The next line starts another file of the same session."""
+
+    @staticmethod
+    def without_start(entry: Entry, whose: str) -> Entry:
+        """The first entry of a log that has lost its header."""
+        entry.fault, entry.events = (
+            f"the start of this {whose} log is missing",
+            (StartMissing(), *entry.events),
+        )
+        return entry
 
     def gather(self, seq: int, spare: int = 0) -> Parts:
         self.gathered = parts = Parts(Place(self.span, self.line, seq), spare)

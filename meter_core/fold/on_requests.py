@@ -115,7 +115,7 @@ def settled(state: State, event: ev.Settled) -> None:
     if event.key is not None:
         state.revisable[event.key] = (attempts.rows.count - 1, request.surface_tokens)
     if event.usage is not None:
-        state.projections.sample(attempts.step, event.usage, row.prompt if event.reading else None)
+        state.projections.sample(attempts.step, event.usage, _pressure(state, event, row.prompt))
     if event.reply_tokens is not None:
         _anchor(state, event, event.reply_tokens, request.surface_tokens)
     if row.cache_miss or row.outcome == "error":
@@ -136,6 +136,11 @@ def _as_the_agent_counts(state: State) -> int:
     if state.rules.own_meter or projections.prompt is None:
         return tokens
     return min(tokens, projections.prompt + projections.since_sample)
+
+
+def _pressure(state: State, event: ev.Settled, prompt: int | None) -> int | None:
+    """An agent's own meter takes even a count of zero."""
+    return (prompt or 0) if state.rules.own_meter else prompt if event.reading else None
 
 
 def _count_in(event: ev.Settled, sampled: Usage | None) -> Usage | None:
@@ -211,7 +216,7 @@ def _revised(state: State, event: ev.Settled, index: int, surface_tokens: int) -
         projections.revise(old.usage, usage, latest)
     if latest and state.window.limits.compacting is None:
         if event.usage is not None and event.reading:
-            projections.prompt, projections.since_sample = prompt, 0
+            projections.prompt, projections.since_sample = _pressure(state, event, prompt), 0
         if (count := _count_in(event, old.usage)) is not None and index == attempts.last_reply:
             _measure(state, count, old.gauge.seq, again=prompt == old.prompt)
             if attempts.answered != index:  # Only a later line has its usage.

@@ -68,7 +68,7 @@ def compact_now(snapshot: Snapshot) -> CompactNow | None:
     )
     later = _prices(snapshot, after) or prices  # A shorter prompt can be in a cheaper tier.
     saved = tokens * prices.carry - after * later.carry
-    if after >= tokens or saved <= 0:
+    if after >= tokens or saved < 1e-12:
         return None
     once = (
         tokens * prices.carry + output * prices.output + max(0, after - header) * (later.write - later.carry)

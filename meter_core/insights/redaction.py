@@ -73,7 +73,7 @@ class Redactor:
                 "kind": value.kind,
                 "label": value.label if own else self._stand_in(value.kind, value.label),
             }
-        elif isinstance(value, Finding) and value.items:
+        elif isinstance(value, Finding) and value.subject:
             source = source_of(part := value.items[0].part)
             changed["subject"] = self._stand_in(*source) if value.subject == source[1] else self(part).label
         elif hasattr(value, "label"):

@@ -18,3 +18,9 @@ def round_of(moment: Moment, snapshot: Snapshot) -> Round:
     return Round(
         moment.before - moment.after, moment.billed_again, end - moment.step, moment.next_round is None
     )
+
+
+def compactions_in(snapshot: Snapshot) -> list[Moment]:
+    """The session's own. A prune and the summary that follows it before the same step are one."""
+    rounds = [one for one in snapshot.moments if one.trigger and not one.inherited]
+    return [one for one in rounds if one.kind == "summary" or one.next_round != one.step]

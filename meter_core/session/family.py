@@ -128,7 +128,8 @@ class Family:
                 self._parent = listing.source
             if other and other.id and other.delegated:
                 under[other.parent].append(other.id)
-                by_id.setdefault(other.id, listing)
+                # Of two copies of a log, the shorter is the older.
+                by_id[other.id] = max(by_id.get(other.id, listing), listing, key=lambda one: one.size)
         self._found = [(by_id[id], depth) for id, depth in walk(identity.id, under, set()) if depth]
 
     def _read_child(self, listing: Listing, depth: int) -> Iterator[None]:

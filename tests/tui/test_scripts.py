@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -137,6 +138,7 @@ def test_a_trace_marks_where_it_starts_over(home):
         ("as AKIAIOSFODNN7EXAMPLE", "as AKIA•••"),
         ("use sk-ant-api03-abcdefgh now", "use sk-••• now"),
         ("mysql --token=abcdef -u root -phunter2 shop", "mysql --token=••• -u root -p••• shop"),
+        ('grep "password=" src\nnever this', 'grep "password=•••\nnever this'),
         ("sshpass -p hunter2 ssh db", "sshpass -p ••• ssh db"),
         ("docker login -u me -p hunter2", "docker login -u me -p •••"),
         ("curl -u admin:1234abcd x", "curl -u admin:••• x"),
@@ -155,7 +157,8 @@ def test_a_trace_marks_where_it_starts_over(home):
                 "cd sk-dashboard",
                 "mkdir -p build",
                 "docker run -u 1000:1000 -p 80:80 web",
-                "max_token_count=4096",
+                "MAX_TOKEN_COUNT = 4096",
+                "pytest tests/login -p no:cacheprovider",
             )
         ),
     ],
@@ -265,15 +268,19 @@ def test_a_diff_shows_no_line_of_a_private_key(tmp_path):
 def test_a_text_that_starts_with_a_dash_is_searched_for_after_two(tmp_path):
     log = session()
     log.user("never push --force")
-    assert "never push --force" in run("search", "--", "--force", log.write(tmp_path / "log")).stdout
+    path = log.write(tmp_path / "log")
+    for words in (["--", "--force", path], ["push", "--json", "--", path]):
+        assert "never push --force" in run("search", *words).stdout
 
 
-def test_no_budget_passes_on_a_log_whose_start_is_missing(tmp_path):
-    log = claude_code.ClaudeLog(current=False, model="claude-opus-4-5")
-    for tokens in (1000, 1100):
-        log.turn(claude_code.usage(tokens))
-    del log.records[:2]
-    done = run("check", log.write(tmp_path / "log"), "--max-compactions", "0", "--max-occupancy", "50")
+@pytest.mark.parametrize("agent", ["dsh", "old-claude-code", "codex"])
+def test_no_budget_passes_on_a_log_whose_start_is_missing(tmp_path, agent):
+    script = Script(agent)
+    for _ in range(2):
+        script.ask("go")
+        script.answer()
+    del script.log.records[:1]
+    done = run("check", script.log.write(tmp_path / "log"), "--max-compactions", "0", "--max-billed", "1m")
     assert (done.returncode, done.stdout.count("the log's start is missing")) == (2, 2)
 
 
@@ -283,3 +290,15 @@ def test_a_window_that_was_outgrown_breaks_no_budget(tmp_path):
         log.user()
         log.reply(pi.usage(tokens))
     assert run("check", log.write(tmp_path / "log"), "--max-occupancy", "90").returncode == 0
+
+
+def test_an_old_copy_of_a_child_does_not_stand_for_it(home):
+    parent, child = session(), session(id="kid", parentSession="session-1", origin="subagent")
+    path = parent.write(parent.path_in(home / ".dsh"))
+    live = child.write(child.path_in(home / ".dsh"))
+    shutil.copytree(live.parent, live.parent.with_name("backup-kid"))
+    child.step(usage(2000))
+    child.write(live)
+    assert (
+        json.loads(run("report", path, "--json").stdout)["billed"]["children"]["uncachedInputTokens"] == 3000
+    )

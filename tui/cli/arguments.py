@@ -1,8 +1,9 @@
-"""Numbers as people type them on a command line."""
+"""Values as people type them on a command line."""
 
 import re
 from argparse import ArgumentTypeError
 
+HIDDEN = "\0"  # Before a word, it keeps the parser from taking that for an option.
 _NUMBER = r"(\d{1,15}(?:\.\d{1,9})?)"
 
 
@@ -57,7 +58,11 @@ def alert(text: str) -> dict[str, object]:
     )
 
 
+def unhidden(word: str) -> str:
+    return word.removeprefix(HIDDEN)
+
+
 def words(text: str) -> str:
-    if not text.strip():
+    if not unhidden(text).strip():
         raise ArgumentTypeError("it is empty")
-    return text
+    return unhidden(text)

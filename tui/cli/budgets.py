@@ -16,6 +16,7 @@ from meter_core import (
     start_of_session,
 )
 from meter_core.catalogue.models import is_short
+from meter_core.insights.rounds import compactions_in
 
 from ..text import formats
 from ..text.formats import at_least, when
@@ -218,9 +219,7 @@ def _cache_hit(snapshot: Snapshot, least: float) -> Verdict:
 
 
 def _compactions(snapshot: Snapshot, most: int) -> Verdict:
-    # A prune and the summary that follows it before the same step are one compaction.
-    rounds = [one for one in snapshot.moments if one.trigger and not one.inherited]
-    rounds = [one for one in rounds if one.kind == "summary" or one.next_round != one.step]
+    rounds = compactions_in(snapshot)
     if len(rounds) <= most:
         return Verdict(FINE, f"{formats.plural(len(rounds), 'compaction')}, within {most}")
     over = rounds[most]

@@ -2,12 +2,12 @@
 
 import argparse
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 from meter_core import AGENTS
 
 from .. import __version__
-from .arguments import alert, amount, count, mark, percentage, tokens, words
+from .arguments import HIDDEN, alert, amount, count, mark, percentage, tokens, unhidden, words
 
 _SESSION = (
     "a log file, a session folder, an export ZIP, the start of an id, or - for standard input"
@@ -69,16 +69,15 @@ COMMANDS = {
 
 def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
     """The command, which may follow options, and its arguments."""
-    rest = list(arguments)
+    rest = list(takewhile("--".__ne__, arguments))
+    literal = [HIDDEN + word for word in arguments[len(rest) + 1 :]]  # Intermixed parsing loses `--`.
     command = next((word for word in rest if word in COMMANDS), "watch")
     if command in rest:
         rest.remove(command)
     # A bare --color must not take the session for its value.
     pairs = zip_longest(rest, rest[1:])
     rest = ["--color=always" if word == "--color" and after not in _COLORS else word for word, after in pairs]
-    parser = _parser(command)
-    # Intermixed parsing loses the `--` that lets a text start with a dash.
-    return command, parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
+    return command, _parser(command).parse_intermixed_args([*rest, *literal])
 
 
 def _parser(command: str) -> argparse.ArgumentParser:
@@ -108,12 +107,13 @@ def _add_shared(command: str, add: Callable[..., object]) -> None:
     if command in ("check", "diff"):
         add(
             "sessions",
+            type=unhidden,
             nargs="*",
             metavar="SESSION",
             help=_SESSION.replace(" or its nearest parent", "", command == "check"),
         )
     elif command not in ("demo", "sessions"):
-        add("session", nargs="?", metavar="SESSION", help=_SESSION)
+        add("session", type=unhidden, nargs="?", metavar="SESSION", help=_SESSION)
     if command not in ("demo", "sessions"):
         add("--window", type=tokens, metavar="TOKENS", help="the context window, such as 200000 or 200k")
         add(

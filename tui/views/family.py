@@ -1,6 +1,7 @@
 """The Family tab: a session's descendants, and how their bill and its own add up."""
 
-from meter_core import Child, Source
+from meter_core import Child, Cost, Source, cost_of
+from meter_core.catalogue.models import is_short
 
 from ..text import formats
 from ..text.formats import full, when
@@ -54,14 +55,21 @@ def client_line(scene: Scene) -> Line:
     snapshot = scene.snapshot
     if (client := snapshot.billed.client) is None:
         return []
-    beyond, priced = scene.relatives.beyond_the_logs(snapshot), scene.cost.priced if scene.cost else None
-    if not beyond and snapshot.priced_in_full(priced) == snapshot.billed_in_full:
+    beyond = scene.relatives.beyond_the_logs(snapshot)
+    if not beyond and (scene.cost is None or not _is_short(scene, scene.cost, client.usd)):
         return []
     facts = (
         when(beyond, f"has {beyond:,} more"),
         when(client.usd, f"comes to {formats.dollars(client.usd)}"),
     )
     return [(", and ".join(filter(None, facts)), "warn")]
+
+
+def _is_short(scene: Scene, own: Cost, clients: float | None) -> bool:
+    """The children are priced only if they could make a difference."""
+    return is_short(own.priced, clients) and is_short(
+        (own + cost_of(scene.relatives.attempts(scene.snapshot))).priced, clients
+    )
 
 
 def has_family(scene: Scene) -> bool:

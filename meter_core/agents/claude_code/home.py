@@ -73,10 +73,11 @@ class ClaudeCodeHome(Home):
             return None
 
     def _children(self, folder: str) -> Iterator[Listing]:
-        for entry in entries(folder):
-            if entry.name.startswith("agent-") and entry.name.endswith(".jsonl"):
+        for entry in logs_among(found := entries(folder)):
+            if entry.name.startswith("agent-"):
                 yield from self.listing(entry.name.removeprefix("agent-").removesuffix(".jsonl"), entry.path)
-            elif entry.is_dir(follow_symlinks=False):
+        for entry in found:
+            if entry.is_dir(follow_symlinks=False):
                 yield from self._children(entry.path)
 
 

@@ -10,7 +10,7 @@ from ..reader import Count, Delay
 
 
 class CacheCreation(Struct):
-    ephemeral_1h_input_tokens: Count = 0
+    ephemeral_1h_input_tokens: Count | None = None
 
 
 class OutputDetails(Struct):
@@ -18,8 +18,8 @@ class OutputDetails(Struct):
 
 
 class ServerTools(Struct):
-    web_search_requests: Count = 0
-    web_fetch_requests: Count = 0
+    web_search_requests: Count | None = None
+    web_fetch_requests: Count | None = None
 
 
 class Counts(Struct):
@@ -48,11 +48,11 @@ class Counts(Struct):
             reasoning_tokens=self.output_tokens_details.thinking_tokens
             if self.output_tokens_details
             else None,
-            cache_write_1h_tokens=min(written or 0, self.cache_creation.ephemeral_1h_input_tokens)
+            cache_write_1h_tokens=min(written or 0, self.cache_creation.ephemeral_1h_input_tokens or 0)
             if self.cache_creation
             else 0,
             provisional=provisional,
-            searches=self.server_tool_use.web_search_requests if self.server_tool_use else 0,
+            searches=(self.server_tool_use.web_search_requests or 0) if self.server_tool_use else 0,
             tier="fast" if self.speed == "fast" else None,
             region=self.inference_geo or None,
         )
@@ -183,7 +183,7 @@ class Record(Struct, rename="camel"):
     total_cost_usd: Annotated[float, Meta(ge=0, le=1e9)] | None = msgspec.field(
         default=None, name="totalCostUSD"
     )
-    has_unknown_model_cost: bool = False
+    has_unknown_model_cost: Any = None
     # titles
     ai_title: str | None = None
     custom_title: str | None = None

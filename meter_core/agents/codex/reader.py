@@ -86,10 +86,8 @@ class CodexReader(Reader):
             self._replaying, self._responses.counters_inherited = False, True
             events.insert(0, ev.Copied(more=False))
         entry = ev.Entry(index, r.TYPES[type(record)], self._time, events)
-        if not self._begun:
-            self._begun = True
-            entry.fault = None if self._meta else "the start of this Codex log is missing"
-        return entry
+        begun, self._begun = self._begun, True
+        return entry if begun or self._meta else self.without_start(entry, "Codex")
 
     def _session_meta(self, meta: r.MetaPayload) -> Events:
         if self._meta is not None:

@@ -100,9 +100,7 @@ class DshReader(Reader):
         # With no header, the format is the newest that the records do not rule out.
         self._guessing = (version := self.options.get("assume_format")) is None
         self._version = NEWEST_DSH_FORMAT if version is None else version
-        entry = self.read(line, index)
-        entry.fault = "the start of this dsh log is missing"
-        return entry
+        return self.without_start(self.read(line, index), "dsh")
 
     def _format_is_at_most(self, version: int) -> None:
         if self._guessing:

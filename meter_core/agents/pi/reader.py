@@ -60,7 +60,7 @@ class PiReader(Reader):
             return ev.Entry(index, record.type, time, [] if self._begun else self._session(record, time))
         if self._tree.get(record.id):
             return ev.Entry(index, record.type, None, ())
-        fault, self._begun = None if self._begun else "the start of this Pi log is missing", True
+        begun, self._begun = self._begun, True
         events = self._fork.at(time)
         if (link := self._tree.branch(record)) is not None:
             self._failed = None
@@ -76,7 +76,8 @@ class PiReader(Reader):
         message = record.message or Message(record.type)
         self._tree.add(record.id, index, self._header, message.role, message.tool_call_id)
         self._last_time = time or self._last_time
-        return ev.Entry(index, record.type, time, events, fault=fault)
+        entry = ev.Entry(index, record.type, time, events)
+        return entry if begun else self.without_start(entry, "Pi")
 
     def _decoded(self, line: bytes) -> Record:
         """All that can be wrong with a record shows here, before anything changes."""

@@ -570,10 +570,18 @@ def test_a_child_whose_start_is_missing_has_a_lower_bound():
     assert not child.snapshot().billed_in_full
 
 
-@pytest.mark.parametrize("name", ["claude-1.bak.jsonl", "claude-1 (1).jsonl"])
+@pytest.mark.parametrize("name", ["claude-1.bak.jsonl", "claude-1 (1).jsonl", "claude-1_backup.jsonl"])
 def test_a_copy_beside_a_log_is_not_listed(home, name):
     log = ClaudeLog()
     log.turn(usage(1000))
     path = log.write(log.path_in(home / ".claude"))
     shutil.copyfile(path, path.with_name(name))
     assert [one.id for one in Index().listings()] == ["claude-1"]
+
+
+def test_a_null_in_a_detail_of_usage_loses_nothing():
+    log, details = ClaudeLog(), {"cache_creation": {"ephemeral_1h_input_tokens": None}}
+    log.turn(
+        usage(1000, server_tool_use={"web_search_requests": None, "web_fetch_requests": None}, **details)
+    )
+    assert (log.snapshot().billed.own, log.snapshot().problem_count) == (Totals(1000, 10), 0)

@@ -228,3 +228,12 @@ def test_a_later_line_revises_a_reply_and_its_side_call():
     reply, side = log.snapshot().attempts
     assert (reply.outcome, side.model) == ("max-tokens", "claude-opus-4-5")
     assert log.snapshot().billed.own == Totals(1400, 180)
+
+
+@FORMATS
+@pytest.mark.parametrize("output", [0, 7])
+def test_dshs_own_pressure_takes_a_count_of_zero(version, output):
+    log = DshLog(version).opened()
+    log.step(usage(900))
+    log.step(usage(0, output))
+    assert log.snapshot().context_pressure.pressure_tokens == 0

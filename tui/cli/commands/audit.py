@@ -38,7 +38,7 @@ def _as_json(found: Audit, snapshot: Snapshot, source: Source | None) -> Json:
         "carriedTokens": found.carried_tokens,
         "promptUsd": usd(found.prompt_usd),
         "cost": {"usd": usd(found.cost.priced), "unpricedAttempts": found.cost.unpriced},
-        "billedInFull": snapshot.billed_in_full,
+        "billedInFull": snapshot.priced_in_full(found.cost.priced),
         "sources": [
             {
                 "label": log_text(one.label),

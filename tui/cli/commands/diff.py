@@ -21,6 +21,7 @@ from meter_core import (
     read_text,
     start_of_session,
 )
+from meter_core.insights.rounds import compactions_in
 
 from ...text import formats
 from ...text.formats import at_least, full
@@ -89,7 +90,7 @@ def _totals(side: Side) -> Json:
         "tokens": side.tokens,
         "unloggedTokens": side.unlogged,
         "requests": len(snapshot.attempts),
-        "compactions": len([one for one in snapshot.moments if one.trigger]),
+        "compactions": len(compactions_in(snapshot)),
         "promptTokens": snapshot.billed.own.prompt,
         "outputTokens": snapshot.billed.own.output_tokens,
         "usd": usd(cost.priced),
@@ -148,8 +149,10 @@ def _text_diff(change: Change) -> list[Line]:
     from ...views.changes import diff_lines
 
     with suppress(LogError):  # The sizes stand without it.
-        # A key can span lines, so the texts are masked whole.
-        lines = diff_lines(masked(read_text(change.earlier or change.part)), masked(read_text(change.part)))
+        old, new = read_text(change.earlier or change.part), read_text(change.part)
+        if old != new and masked(old) == masked(new):
+            return [[("Only what looks like a credential differs.", "")]]
+        lines = diff_lines(masked(old), masked(new))  # Whole, since a key can span lines.
         more = len(lines) - MOST_DIFF_LINES
         return (
             lines

@@ -3,7 +3,6 @@
 import os
 import sys
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -25,7 +24,7 @@ def run(given: Namespace) -> int:
     hook = loose(sys.stdin.buffer.read(_STDIN_BYTES)) if given.session == "-" and sys.stdin else {}
     if isinstance(transcript := hook.get("transcript_path"), str):
         source = Source(os.path.abspath(transcript))  # noqa: PTH100 (links stay as they are)
-        if not Path(source.path).exists() or (identify(source) is None):
+        if not os.path.exists(source.path) or identify(source) is None:  # noqa: PTH110 (Path's can raise)
             print(f"{formats.UNKNOWN} no context yet")
             return FINE
     elif given.session == "-":

@@ -237,4 +237,6 @@ def _add_costs(document: Json, snapshot: Snapshot, relatives: Relatives) -> None
     for row, turn in zip(document["turns"], snapshot.turns, strict=True):
         row["cost"] = total(sum(costs[turn.attempts.start : turn.attempts.stop], Cost()))
     children = core.cost_of(relatives.attempts(snapshot))
-    document["cost"] = {"basis": "list price", "own": total(sum(costs, Cost())), "children": total(children)}
+    own = sum(costs, Cost())
+    document["cost"] = {"basis": "list price", "own": total(own), "children": total(children)}
+    document["billedInFull"] &= snapshot.priced_in_full(own.priced)
