@@ -18,6 +18,7 @@ from ..tokens.estimate import apportion
 from ..tokens.ratios import Ratios, tokenizer_of
 
 SPREAD = 8  # A shortfall is taken from the newest parts that hold this many times as much.
+RESHARE = 1.01  # A reply of hundreds of blocks is shared out again only when it has grown so much.
 LEEWAY = 1000  # What a client may wrap an addition in without logging it.
 
 
@@ -61,6 +62,7 @@ class Sizes:
         self._reasoning: dict[Size, None] = {}
         self._reply: dict[Size, int] = {}  # With the estimate of each.
         self._output: Usage | None = None
+        self._shared_among = 0  # How many parts the reply had when its output was last shared out.
         self._unlogged_before: int | None = None
         self._cut = True  # Something was removed since the last count, or there has been none.
         self._recount = False  # The model changed since then.
@@ -76,7 +78,7 @@ class Sizes:
 
     def add(self, sizes: Iterable[Size], now: int, new: bool = True) -> None:
         """Parts that come back after a rewind are not `new`, and keep what was measured of them."""
-        replied = False
+        replied = []
         for size in sizes:
             self._live[size] = None
             kind = size.part.kind
@@ -88,9 +90,13 @@ class Sizes:
                 self._reasoning[size] = None
             if new and kind in OUTPUT:
                 self._reply[size] = self.ratios.tokens(size.part) if self._by_fixed_estimate else size.tokens
-                replied = True
-        if replied and self._output is not None:
-            self._share_output(self._output, now)
+                replied.append(size)
+        if replied and self._output is not None and not self._output.provisional:
+            if len(self._reply) > self._shared_among * RESHARE:
+                self._share_output(self._output, now)
+            else:
+                for size in replied:
+                    self._resize(size, 0, "shared", now)
 
     def remove(self, sizes: list[Size], exactly: bool) -> None:
         """`exactly` says that their sizes are counts of their own, so the next growth still measures."""
@@ -189,7 +195,7 @@ class Sizes:
             self._resize(size, tokens, "shared", now)
 
     def _share_output(self, usage: Usage, now: int) -> None:
-        reply, output = self._reply, usage.output_tokens
+        reply, output, self._shared_among = self._reply, usage.output_tokens, len(self._reply)
         if usage.provisional or not reply:
             return
         if (

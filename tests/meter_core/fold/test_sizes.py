@@ -281,3 +281,13 @@ def test_the_past_outlasts_many_summaries():
         script.summarise("gist")
     nodes = script.snapshot().nodes
     assert [nodes.at(seq).parts() for seq, _ in then] == [parts for _, parts in then]
+
+
+def test_a_reply_of_very_many_blocks_still_adds_up_to_its_count():
+    log = claude_code.ClaudeLog()
+    log.user("go")
+    log.request()
+    for at in range(500):
+        log.block("m", claude_code.use(f"t{at}"), claude_code.usage(1000, 20_000), "tool_use")
+    sizes = [part.tokens for part in of_kind(log.snapshot(), "call")]
+    assert (sum(sizes), sizes[250]) == (20_000, pytest.approx(40, abs=1))
