@@ -1,6 +1,5 @@
 """What headers, messages and compactions do to the state."""
 
-from bisect import bisect_left
 from operator import attrgetter
 from typing import Literal
 
@@ -97,7 +96,7 @@ def note_dropped_reasoning(state: State, seq: int, tokens: int) -> None:
     if "reasoning" not in attempts.cache.changes:
         attempts.cache.changes["reasoning"] = f"the provider dropped {tokens:,} tokens of earlier reasoning"
         rows = attempts.rows.view()
-        first = bisect_left(rows, seq, key=attrgetter("gauge.seq"))
+        first = rows.bisect(seq, attrgetter("gauge.seq"))
         attempts.cache.intact = (rows[first - 1].prompt or 0) if first else 0
 
 

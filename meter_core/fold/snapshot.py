@@ -56,6 +56,9 @@ class Activity(Struct, frozen=True):
         """An agent that is killed never logs that it has stopped, so time has to tell."""
         return now - (self.since or 0) >= SILENT_MS
 
+    def is_at_work(self, now: int) -> bool:
+        return self.state != "idle" and not self.is_old(now)
+
 
 class Weighing(Struct, frozen=True):
     """What `measure` needs to weigh the surface under any header."""

@@ -1,5 +1,6 @@
 """A growing list that hands out immutable views of itself in constant time."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, Generic, TypeVar, overload
@@ -54,6 +55,12 @@ class Rows(Sequence[T]):
     def at_hand(self) -> bool:
         """False while going through all the rows would have to load some."""
         return all(chunk.loaded for chunk in self._chunks if isinstance(chunk, Later))
+
+    def bisect(self, value: int, key: Callable[[T], int]) -> int:
+        """The index of the first row whose key is not below the value. The keys must ascend."""
+        at = bisect_left(self._chunks, value, key=lambda chunk: key(chunk[-1]))
+        run = self._chunks[at] if at < len(self._chunks) else self._tail
+        return at * CHUNK + bisect_left(run, value, key=key)
 
     def __len__(self) -> int:
         return len(self._chunks) * CHUNK + len(self._tail)

@@ -33,7 +33,8 @@ _AFTER_A_PROGRAM = (
 # Most text has nothing that a rule needs, and finding that out is far quicker than trying the rules.
 _SUSPECT = re.compile(
     r"gh[pousr]_|github_pat_|glpat-|sk-|k_live_|k_test_|xox|hf_|npm_|pypi-|aiza|ya29|akia|asia|eyj|"
-    r"token|secret|pass|key|credential|_pwd|bearer|authorization|://| -[up]| --user"
+    r"(?:token|secret|pass|key|credential|pwd)[\w\\\"']{0,40} {0,40}[=:]|_key |_(?:auth)?token |"
+    r"bearer|authorization|://| -[up]|--"
 )
 _LONG_RUN = re.compile(r"[A-Za-z0-9+/]{32}")
 

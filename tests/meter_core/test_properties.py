@@ -1,5 +1,7 @@
 """What holds for every generated session."""
 
+from bisect import bisect_left
+
 import pytest
 from hypothesis import given, strategies as st
 from msgspec import Struct
@@ -196,3 +198,11 @@ def test_rows_behave_as_a_tuple(count, part, index):
         expected[part],
         expected[-1 - index % len(rows)],
     )
+
+
+@given(st.integers(0, 400), st.integers(-1, 140))
+def test_rows_are_bisected_as_a_list_is(count, value):
+    builder = RowsBuilder()
+    for at in range(count):
+        builder.append(at // 3)
+    assert builder.view().bisect(value, int) == bisect_left(list(builder.view()), value)

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+from itertools import product
 
 import pytest
 
@@ -302,3 +303,18 @@ def test_an_old_copy_of_a_child_does_not_stand_for_it(home):
     assert (
         json.loads(run("report", path, "--json").stdout)["billed"]["children"]["uncachedInputTokens"] == 3000
     )
+
+
+def test_the_quick_look_for_secrets_passes_over_none():
+    names = (
+        "token",
+        "DB_PASSWORD",
+        "api-key",
+        "X_KEY_BASE",
+        "my_pwd",
+        "--secret",
+        "aws_session_token",
+        "sshpass -p",
+    )
+    for words in map("".join, product(names, ("", '"', '\\"'), (" ", "=", "  :  "), ("hunter22", "'a b'"))):
+        assert "://" + masked("\n" + words) == masked("://\n" + words)  # With `://`, every rule is tried.

@@ -12,9 +12,10 @@ from threading import Event
 # watchfiles' documented back end. Unlike `watch`, it can change its step without being set up again.
 from watchfiles._rust_notify import RustNotify
 
-BUSY_STEP_MS, QUIET_STEP_MS = 4, 25  # It wakes every step, so the step trades delay for idle CPU.
+# It wakes every step, so the step trades delay for idle CPU.
+BUSY_STEP_MS, QUIET_STEP_MS, RESTING_STEP_MS = 4, 25, 60
 TIMER_MS = 500
-QUIET_AFTER = 2  # Times that the timer has gone off with no change.
+QUIET_AFTER, RESTING_AFTER = 2, 10  # Times that the timer has gone off with no change.
 POLLS = 50  # With no watcher, before another is tried.
 
 
@@ -37,7 +38,9 @@ class _Until:
         return found.st_size, found.st_mtime_ns
 
 
-def changes(path: Callable[[], Path], stop: Event) -> Iterator[None]:
+def changes(
+    path: Callable[[], Path], stop: Event, at_work: Callable[[], bool] = lambda: True
+) -> Iterator[None]:
     """Watches the folder, since a watch on the file would die when that is renamed over."""
     while not stop.is_set():
         armed, silences = _folder(path()), 0
@@ -46,9 +49,7 @@ def changes(path: Callable[[], Path], stop: Event) -> Iterator[None]:
                 while not stop.is_set() and _folder(path()) == armed:
                     until = _Until(path(), stop)  # Before the caller reads, so that no write falls between.
                     yield
-                    events = watcher.watch(
-                        1, BUSY_STEP_MS if silences < QUIET_AFTER else QUIET_STEP_MS, TIMER_MS, until
-                    )
+                    events = watcher.watch(1, _step_ms(silences, at_work), TIMER_MS, until)
                     if events == "signal":
                         raise KeyboardInterrupt
                     silences = silences + 1 if events == "timeout" else 0
@@ -58,6 +59,13 @@ def changes(path: Callable[[], Path], stop: Event) -> Iterator[None]:
                 yield
                 if stop.wait(QUIET_STEP_MS / 1000):
                     return
+
+
+def _step_ms(silences: int, at_work: Callable[[], bool]) -> int:
+    """When the agent is not at work, the next write is only the user's own prompt."""
+    if silences < QUIET_AFTER:
+        return BUSY_STEP_MS
+    return QUIET_STEP_MS if silences < RESTING_AFTER or at_work() else RESTING_STEP_MS
 
 
 def _folder(path: Path) -> tuple[Path, int | None]:

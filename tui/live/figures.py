@@ -21,9 +21,6 @@ class Figures(Struct, frozen=True):
     cost: Cost | None = None
     priced_in_full: bool = True
 
-    def is_busy(self, now: int) -> bool:
-        return self.activity.state != "idle" and not self.activity.is_old(now)
-
 
 def figures_of(snapshot: Snapshot, catalogue: bool = True, cost: Cost | None = None) -> Figures:
     moments = snapshot.moments

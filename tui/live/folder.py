@@ -42,7 +42,7 @@ class FolderWatcher(Watcher[Sighting]):
                 self._look(listings)
             else:
                 self._look([index.again(one) for one in listings[:RECENT]])
-            if not self.rest(0.25 if self.waiting else 0.8):
+            if not self.rest(0.25 if self.waiting else 1.2):
                 return
 
     def _look(self, listings: list[Listing]) -> None:

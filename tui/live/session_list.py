@@ -138,7 +138,9 @@ class SessionList:
         if now is not None:
             members.sort(
                 key=lambda one: (
-                    (0, one.listing.id) if one.figures and one.figures.is_busy(now) else (1, -one.last)
+                    (0, one.listing.id)
+                    if one.figures and one.figures.activity.is_at_work(now)
+                    else (1, -one.last)
                 )
             )
         index = {(one.listing.agent, one.identity.id): at for at, one in enumerate(members) if one.identity}

@@ -78,7 +78,7 @@ class Sessions(Screen[Source | None]):
         count = (
             f"{len(members):,} of {len(everyone or ()):,} match “{wanted}”" if wanted else f"{len(members):,}"
         )
-        busy = sum(one.figures.is_busy(now) for one in self.watcher.latest.active if one.figures)
+        busy = sum(one.figures.activity.is_at_work(now) for one in self.watcher.latest.active if one.figures)
         title: Line = dotted(
             [(" Sessions", "bold")], [(count, "dim")], [(f"{busy} at work", "good")] if busy else None
         )

@@ -112,9 +112,7 @@ class Watched:
         snapshot = self.reading.snapshot
         if self.frozen or self.past is not None or self.search:
             return False
-        return (
-            not snapshot or snapshot.activity.state == "idle" or snapshot.activity.is_old(self._setup.now())
-        )
+        return not (snapshot and snapshot.activity.is_at_work(self._setup.now()))
 
     def _latest(self) -> tuple[Reading, Findings, Audit | None, int]:
         return self.reading, self.findings, self.audit.latest if self.audit else None, self._setup.now()

@@ -18,7 +18,7 @@ def safe(text: str, style: str) -> str:
 
 
 def width_of(line: Line) -> int:
-    return sum([cell_len(safe(text[:WIDER_THAN_ANY_SCREEN], style)) for text, style in line])
+    return sum([_cells(safe(text[:WIDER_THAN_ANY_SCREEN], style)) for text, style in line])
 
 
 def plain(line: Line) -> str:
@@ -36,10 +36,10 @@ def fit(line: Line, width: int, right: bool = False) -> Line:
                 _without_middle(clean(text[:WIDER_THAN_ANY_SCREEN]), room),
                 style.replace("middle", ""),
             )
-            if cell_len(text) == left:
+            if _cells(text) == left:
                 return [*fitted, (text, style)]
         text = safe(text[: 4 * width + 8], style)
-        size = len(text) if text.isascii() else cell_len(text)
+        size = _cells(text)
         if size > left or (size == left and size and any(rest for rest, _ in line[index + 1 :])):
             if left:
                 fitted.append((_cut(text, left - 1) + "…", style))
@@ -51,15 +51,23 @@ def fit(line: Line, width: int, right: bool = False) -> Line:
     return fitted
 
 
-def _cut(text: str, width: int) -> str:
+def _is_narrow(text: str) -> bool:
     """Most text is a cell to a character, and finding the graphemes of any other is slow."""
+    return text.isascii() or text.replace("…", ".").isascii()
+
+
+def _cells(text: str) -> int:
+    return len(text) if _is_narrow(text) else cell_len(text)
+
+
+def _cut(text: str, width: int) -> str:
     start = text[:width]
-    return start if len(start) == width and start.replace("…", ".").isascii() else set_cell_size(text, width)
+    return start if len(start) == width and _is_narrow(start) else set_cell_size(text, width)
 
 
 def _without_middle(text: str, width: int) -> str:
     """A path is told from others by its end, and a call by its start."""
-    if cell_len(text) <= width or width < 8:
+    if _cells(text) <= width or width < 8:
         return text
     name = text.find(" ") + 1
     ends_in_path = "/" in text[text.rfind(" ") :] or "\\" in text[text.rfind(" ") :]

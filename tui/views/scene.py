@@ -1,6 +1,5 @@
 """All that a view draws from."""
 
-from bisect import bisect_left
 from datetime import tzinfo
 from operator import attrgetter
 
@@ -56,7 +55,7 @@ class Scene(Struct, frozen=True):
 
     def first_after(self, seq: int) -> int:
         """The index of the first attempt that was sent after that seq; past the end if there is none yet."""
-        return bisect_left(self.snapshot.attempts, seq, key=attrgetter("gauge.seq"))
+        return self.snapshot.attempts.bisect(seq, attrgetter("gauge.seq"))
 
     def step_from(self, index: int) -> str:
         """The name of the first step at or after an attempt."""

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable
 from contextlib import suppress
+from datetime import date
 from io import FileIO
 from itertools import groupby
 from operator import attrgetter
@@ -41,26 +41,31 @@ def root_of(source: Source) -> Path | None:
 
 def beside(source: Source, urgent: bool = False) -> Threads:
     root = root_of(source)
-    return in_home(root, urgent) if root else _listed(Path(source.path).parent, _itself, urgent)
+    return in_home(root, urgent) if root else _listed(Path(source.path).parent, False, urgent)
 
 
 def in_home(root: Path, urgent: bool = False) -> Threads:
     """Unless it is `urgent`, the answer can be a moment old."""
-    return _listed(root, shelves, urgent)
+    return _listed(root, True, urgent)
 
 
 def shelves(root: Path) -> list[str]:
+    """Where a change shows. A new file goes to today's folder, so years of others need no watching."""
+    months = folders_under(str(root / "sessions"), 2)
+    today = root / "sessions" / date.today().strftime("%Y/%m/%d")
+    last_days = sorted(entry.path for entry in entries(max(months)))[-3:]  # The agent's zone may be another.
+    return [*months, *last_days, str(today), str(root / "archived_sessions")]
+
+
+def _all_folders(root: Path) -> list[str]:
     return [*folders_under(str(root / "sessions"), 3), str(root / "archived_sessions")]
 
 
-def _itself(folder: Path) -> list[str]:
-    return [str(folder)]
-
-
-def _listed(top: Path, folders_of: Callable[[Path], list[str]], urgent: bool) -> Threads:
+def _listed(top: Path, is_home: bool, urgent: bool) -> Threads:
     survey, threads = _known.get(top) or (Survey(), {})
     if survey.due(urgent):
-        with survey.taking(folders := folders_of(top)):
+        with survey.taking(shelves(top) if is_home else [str(top)]):
+            folders = _all_folders(top) if is_home else [str(top)]
             threads = _threads([entry for folder in folders for entry in entries(folder)])
         _known[top] = (survey, threads)
     return threads
