@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
@@ -19,3 +21,7 @@ def home(tmp_path, monkeypatch):
     for name in ("NO_COLOR", "TEXTUAL_THEME", "COLUMNS", "LINES", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"):
         monkeypatch.delenv(name, raising=False)
     return home
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # Collecting hundreds of apps at exit takes so long that xdist interrupts its workers.

@@ -4,12 +4,13 @@ import os
 import sys
 import tempfile
 
-from . import again, commands, database, homes, inputs, memory, screen
+from . import again, commands, database, homes, inputs, memory, screen, stages
 
 LOGS = [name for name in inputs.MAKERS if "sessions" not in name]
 SIZES = ["small", "long", "ten times"]
 TABLES = {
     "open": lambda: commands.opening(LOGS),
+    "stages": lambda: stages.profile(["long", "Claude Code", "Codex"]),
     "again": lambda: again.status(["small", "long", "Claude Code", "Codex"]),
     "launch": lambda: again.launching([*SIZES, "Claude Code"]),
     "write": lambda: screen.writing([*SIZES, "Claude Code", "Codex"]),
