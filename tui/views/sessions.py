@@ -51,7 +51,7 @@ def sessions_table(members: Sequence[Listed], now: int, width: int, with_id: boo
         Column("agent", 8, lambda member: (member.listing.agent.partition("-")[0], "dim"), 3, right=False),
         Column("folder", 14, folder, 6, right=False),
         Column("model", 15, known_of(lambda figures: (figures.model or UNKNOWN, "dim")), 9, right=False),
-        Column("state", 12 if width < 60 else 15 if width < 130 else 24, state, 1, right=False),
+        Column("state", 13 if width < 60 else 15 if width < 130 else 24, state, 1, right=False),
         Column(
             "context", 8, known_of(lambda one: small_gauge(one.gauge.tokens, one.limits, 8)), 4, right=False
         ),
