@@ -13,6 +13,7 @@ from msgspec.structs import fields, replace
 from ..agents import AGENTS
 from ..catalogue.models import tariff_of
 from ..fold.nodes import Nodes
+from ..model.events import UNNAMED_MODEL
 from ..model.items import Origin, Part
 from ..model.rows import Rows
 from .audit import Spent, StartUp
@@ -26,7 +27,7 @@ _TOOLS = """agent apply_patch bash edit exec exec_command glob grep read shell s
 subagent task todo_write todowrite update_plan wait webfetch websearch write write_stdin"""
 _ENDINGS = "aborted completed error interrupted max-tokens"
 _TIERS = "fast flex priority us"  # They set the price.
-_COMMON = {"", *AGENTS, *_TOOLS.split(), *_ENDINGS.split(), *_TIERS.split()}
+_COMMON = {"", UNNAMED_MODEL, *AGENTS, *_TOOLS.split(), *_ENDINGS.split(), *_TIERS.split()}
 _NOUNS = {"cwd": "folder", "id": "session", "parent": "session", "spawned": "session"}
 
 

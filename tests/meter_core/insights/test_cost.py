@@ -155,3 +155,10 @@ def test_a_request_that_the_client_prices_higher(clients, unpriced):
     log.user()
     log.reply(pi.usage(100_000, 10_000, cost={"total": clients}))
     assert core.cost_of(log.snapshot().attempts) == core.Cost(Decimal("0.75"), unpriced)
+
+
+def test_redaction_keeps_the_price_of_a_call_to_an_unnamed_model():
+    log = pi.PiLog()
+    log.user()
+    log.result("a", "ok", usage=pi.usage(500, cost={"total": 0.25}))
+    assert core.cost_of(core.Redactor()(log.snapshot()).attempts) == core.Cost(Decimal("0.25"))
