@@ -50,7 +50,8 @@ def tariff_of(model: str | None, tier: str | None = None) -> Tariff | None:
 
     tariff = listed_tariff(model, tier)
     for cache in _caches:
-        cache.store((model, tier, _catalogue_file()), _catalogue_file()[0], [msgspec.json.encode(tariff)])
+        file = _catalogue_file()
+        cache.store((model, tier, file), file[0], [msgspec.json.encode(tariff)])
     return tariff
 
 

@@ -56,7 +56,6 @@ class Carrying:
         self.others: dict[str, tuple[int, float]] = {}  # Tokens and dollars that belong to no part.
         self.missed: dict[MissCause, list[tuple[Attempt, float]]] = defaultdict(list)  # With what each cost.
         self.cost = Cost()
-        self.other_usd = 0.0  # For output, and fees.
         self.requests = 0
         self._open: dict[Size, Carry] = {}
         self._texts: Counter[int] = Counter()
@@ -137,7 +136,6 @@ class Carrying:
             return
         cached = usage.cache_read_tokens or 0
         for_cached, for_fresh = (float(charge.cached), float(charge.fresh)) if charge else (0.0, 0.0)
-        self.other_usd += float(charge.other) if charge else 0
         fresh_rate = for_fresh / max(1, usage.prompt - cached)
         cached_rate = for_cached / cached if cached else read_rate(row)
         if row.cache_miss and not self._summarised:  # A summary would have cost that miss anyway.

@@ -136,10 +136,8 @@ class Session:
         with self._survey.timing():
             source = followed(self.source)
             layout, self._title = self._home.layout(source), self._home.title(source)
-        if self._pinned is None:
-            self._pinned = (
-                layout.supersedes
-            )  # Whoever names a file that is already superseded means that file.
+        if self._pinned is None:  # Whoever names a file that is already superseded means that file.
+            self._pinned = layout.supersedes
         return Layout(alone, home=layout.home) if self._pinned and layout.supersedes else layout
 
     def _identify(self, afresh: bool) -> None:

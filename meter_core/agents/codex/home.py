@@ -48,10 +48,12 @@ class CodexHome(Home):
         thread = _thread_of(source)
         if thread is None and ((head := head_of(source)) is None or head.payload.history_base is None):
             return Layout((Segment(source),))
-        threads = beside(source, urgent=not Path(source.path).exists())
+        path = Path(source.path)
+        is_there = path.exists()
+        threads = beside(source, urgent=not is_there)
         own = [Source(one.path) for one in threads.get(thread or "", ())]
-        name = (path := Path(source.path)).name.removesuffix(".zst")
-        if path.exists():  # Of several copies, the one that was named is meant.
+        name = path.name.removesuffix(".zst")
+        if is_there:  # Of several copies, the one that was named is meant.
             own = [source if Path(one.path).name == path.name else one for one in own]
         # A listing can be a moment old. The file that was named is there, unless it has moved.
         if not any(Path(one.path).name.startswith(name) for one in own):

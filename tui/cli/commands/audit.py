@@ -21,13 +21,13 @@ def run(given: Namespace) -> int:
     source, redact = locate(given, given.session), redactor(given)
     snapshot = open_log(source, **options(given))
     relatives = Family(source, **options(given)).refresh(snapshot.session)
-    found, snapshot, relatives = redact((audit(snapshot, relatives.snapshots), snapshot, relatives))
+    found, snapshot = redact(audit(snapshot, relatives.snapshots)), redact(snapshot)
     if given.json:
         write_json(_as_json(found, snapshot, None if given.redact else source), indent=sys.stdout.isatty())
     else:
         from ..output.text import print_lines, terminal_width
 
-        print_lines(_lines(found, snapshot, relatives, terminal_width()))
+        print_lines(_lines(found, snapshot, redact(relatives), terminal_width()))
     return damage(snapshot)
 
 

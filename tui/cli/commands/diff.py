@@ -149,10 +149,11 @@ def _text_diff(change: Change) -> list[Line]:
     from ...views.changes import diff_lines
 
     with suppress(LogError):  # The sizes stand without it.
-        old, new = read_text(change.earlier or change.part), read_text(change.part)
-        if old != new and masked(old) == masked(new):
+        texts = read_text(change.earlier or change.part), read_text(change.part)
+        old, new = map(masked, texts)  # Whole, since a key can span lines.
+        if old == new and texts[0] != texts[1]:
             return [[("Only what looks like a credential differs.", "")]]
-        lines = diff_lines(masked(old), masked(new))  # Whole, since a key can span lines.
+        lines = diff_lines(old, new)
         more = len(lines) - MOST_DIFF_LINES
         return (
             lines
