@@ -20,6 +20,7 @@ class OptionNames(TypedDict, total=False):
     home: str | None
     routes: Routes
     checkpoints: str | None  # A folder to keep them in.
+    fork: bool  # Whether a second process may help with the first read of a large log.
     models: Mapping[str, Model]  # By name or pattern.
 
 

@@ -10,6 +10,7 @@ from typing import ClassVar
 from msgspec import Struct
 
 from ..model.identity import Source
+from ..sources.files import status
 from ..sources.records import Records
 
 _AFTER_THE_ID = re.compile(r"[. (]|[-_](?:copy|backup|bak|old)\b")
@@ -44,6 +45,11 @@ class Layout(Struct, frozen=True):
     home: str | None = None
     missing: str | None = None  # What is lacking of its earlier history.
     supersedes: bool = False  # The file that was asked for is an older form of these.
+
+    @property
+    def size(self) -> int:
+        """In bytes, as they are on disk now."""
+        return sum(status(one.source).st_size for one in self.segments)
 
 
 class Home(ABC):

@@ -1,11 +1,10 @@
 """Where in the log the fold is."""
 
-from msgspec import Struct
 
-
-class Clock(Struct):
-    seq: int = -1
-    now: int = -1  # The seq, except that it still ascends where damage made seqs go back.
-    time: int | None = None
-    last_seq: int = -1  # Of the last record before this one that changed anything.
-    last_time: int | None = None
+class Clock:
+    def __init__(self) -> None:
+        self.seq = -1
+        self.now = -1  # The seq, except that it still ascends where damage made seqs go back.
+        self.time: int | None = None
+        self.last_seq = -1  # Of the last record before this one that changed anything.
+        self.last_time: int | None = None

@@ -132,10 +132,10 @@ class Surface:
 
     def _leave(self, slots: list[Slot], by: Exit, now: int) -> None:
         self._sizes.remove([size for slot in slots for size in slot.sizes], exactly=by == "reasoning")
+        self._gone.extend(slots)
         for slot in slots:
             node = slot.node
             slot.went, slot.left_by = now, by
-            self._gone.append(slot)
             self._by_seq.pop(node.seq, None)
             self.tokens -= node.tokens
             self.heuristic_tokens -= node.heuristic_tokens

@@ -11,24 +11,29 @@ from .usage import Failure, Outcome, Quota, Usage
 
 Trigger = Literal["pressure", "overflow", "manual", "unknown"]
 Step = tuple[int, int]  # A turn's number, and the step's within it.
+Key = str | int | tuple[str | int, ...]  # Tells a request from the others of its log.
 UNNAMED_MODEL = "an unnamed model"  # For a side call that may have gone to another than the session's.
 
 
-class Identified(Struct):
+class _Event(Struct, tag=True, array_like=True, gc=False):
+    """Events can pass between processes, where each must have just the types that it declares."""
+
+
+class Identified(_Event):
     identity: Identity
 
 
-class Titled(Struct):
+class Titled(_Event):
     title: str
 
 
-class Copied(Struct):
+class Copied(_Event):
     """Everything so far is a parent's history. With `more`, so is what follows, until the next of these."""
 
     more: bool
 
 
-class HeaderSet(Struct):
+class HeaderSet(_Event):
     header: Header
 
 
@@ -51,7 +56,7 @@ class Reserve(Struct, frozen=True):
         return mark if mark > 0 else None
 
 
-class LimitsSet(Struct, frozen=True):
+class LimitsSet(Struct, tag=True, array_like=True, frozen=True):
     """What the log points to, likeliest first. Unless it is `sure` of the first, that is only assumed."""
 
     choices: tuple[Limit, ...]
@@ -59,51 +64,51 @@ class LimitsSet(Struct, frozen=True):
     reserve: Reserve | None = None  # Gives the mark in a window that the caller or the catalogue names.
 
 
-class TurnStarted(Struct):
+class TurnStarted(_Event):
     """Starts a turn, or takes up the last one again."""
 
     turn: int
 
 
-class TurnEnded(Struct):
+class TurnEnded(_Event):
     reason: str
     ended: int | None = None  # When, if not at the time of this record.
 
 
-class StepStarted(Struct):
+class StepStarted(_Event):
     """Opens a step and its first attempt. `sent` is when, if not at the time of this record."""
 
     step: Step
     sent: int | None = None
 
 
-class StepEnded(Struct):
+class StepEnded(_Event):
     step: Step
 
 
-class Retried(Struct):
+class Retried(_Event):
     """Opens another attempt at the step. Its usage adds to the last attempt's."""
 
     sent: int | None = None
 
 
-class Reopened(Struct):
+class Reopened(_Event):
     """A failure seemed to end the turn, but the agent goes on with this step of it."""
 
     step: Step
 
 
-class Responding(Struct):
+class Responding(_Event):
     """The open attempt's first output: what the window holds now is what was sent."""
 
 
-class Sampled(Struct):
+class Sampled(_Event):
     """Usage of an attempt that is still open."""
 
     usage: Usage
 
 
-class Settled(Struct):
+class Settled(_Event):
     """Closes an attempt, or revises the one that was closed under the same `key`."""
 
     outcome: Outcome
@@ -114,7 +119,7 @@ class Settled(Struct):
     provider: str | None = None
     model: str | None = None
     step: Step | None = None  # Must be the open one, if given.
-    key: object = None
+    key: Key | None = None
     context: Usage | None = None  # The last round alone, where `usage` sums several.
     reading: bool = True  # False if the prompt that is billed is not what the window held.
     cache_ms: int | None = None  # How long the provider keeps this prompt, if that is known.
@@ -124,17 +129,17 @@ class Settled(Struct):
     from_step_start: bool = False  # The anchor leaves out what was added since the step began.
 
 
-class BackedOff(Struct):
+class BackedOff(_Event):
     """The last attempt failed, and the agent waits before the next."""
 
     delay_ms: float | None
     failure: Failure | None
 
 
-class SideCall(Struct):
+class SideCall(_Event):
     """A request that is billed but is not this window's. A later one with the same key replaces it."""
 
-    key: object
+    key: Key | None
     purpose: str
     usage: Usage
     model: str | None = None
@@ -142,59 +147,59 @@ class SideCall(Struct):
     cache_ms: int | None = None  # It sent this window's prompt again, to keep it cached that much longer.
 
 
-class Spawned(Struct):
+class Spawned(_Event):
     """Work went to a child that keeps its own log."""
 
     child: str
 
 
-class ClientCounted(Struct):
+class ClientCounted(_Event):
     """The client's own sum of all that the session and its children have used."""
 
     tokens: int
     usd: float | None
 
 
-class StartMissing(Struct):
+class StartMissing(_Event):
     """The session began before this log does."""
 
 
-class QuotasSet(Struct):
+class QuotasSet(_Event):
     quotas: tuple[Quota, ...]
 
 
-class Message(Struct):
+class Message(_Event):
     """A node joins the surface: at its end, or in place of the nodes from one seq to another."""
 
     node: Node
     replaces: tuple[int, int] | None = None
 
 
-class Offloaded(Struct):
+class Offloaded(_Event):
     """Images are no longer sent: for each node's seq, their indexes among its images."""
 
     targets: Sequence[tuple[int, Sequence[int]]]
 
 
-class Rewound(Struct):
+class Rewound(_Event):
     """The surface goes back to what it was after `seq`."""
 
     seq: int
 
 
-class ReasoningDropped(Struct):
+class ReasoningDropped(_Event):
     """The provider no longer reads these nodes, although the agent keeps them."""
 
     seqs: Sequence[int]
     counted: int = 0  # What the agent still counts toward its mark, for all dropped since the last summary.
 
 
-class SummaryStarted(Struct):
+class SummaryStarted(_Event):
     manual: bool = False
     sent: int | None = None
 
 
-class SummarySettled(Struct):
+class SummarySettled(_Event):
     """Closes the summary call, if one is open."""
 
     outcome: Outcome
@@ -205,11 +210,11 @@ class SummarySettled(Struct):
     ended: int | None = None
 
 
-class Reclassified(Struct):
+class Reclassified(_Event):
     """The last attempt turns out to have been a summary call."""
 
 
-class Shadowed(Struct):
+class Shadowed(_Event):
     """The next record replaces this range, which the agent priced at `tokens`."""
 
     kind: Literal["prune", "summary"]
@@ -217,31 +222,31 @@ class Shadowed(Struct):
     tokens: int
 
 
-class Pruned(Struct):
+class Pruned(_Event):
     """For a reason that is not logged, a node takes the place of whichever of these is in the window."""
 
     seqs: Sequence[int]
     node: Node
 
 
-class Cleared(Struct):
+class Cleared(_Event):
     """A summary, which comes next, takes the place of all nodes but those in `keep`."""
 
     trigger: Trigger
     keep: frozenset[int] = frozenset()
 
 
-class Retriggered(Struct):
+class Retriggered(_Event):
     """The last summary turns out to have had this trigger."""
 
     trigger: Trigger
 
 
-class Resumed(Struct):
+class Resumed(_Event):
     """The window was cut down. If that followed a failure, the agent now tries the step again."""
 
 
-class Lost(Struct):
+class Lost(_Event):
     """This record, and perhaps more after it, could not be read."""
 
 
@@ -282,7 +287,7 @@ Event = (
 )
 
 
-class Entry(Struct, gc=False):
+class Entry(Struct, array_like=True, gc=False):
     """One record. It covers `count` seqs: none for a file's header, several for a packed run."""
 
     seq: int

@@ -1,6 +1,6 @@
 """Whose log it is, and where things are in it."""
 
-from typing import final
+from typing import Final, final
 
 from msgspec import Struct
 
@@ -27,12 +27,18 @@ class Source(Struct, frozen=True):
         return self.path if self.member is None else f"{self.path}:{self.member}"
 
 
-class Span(Struct, frozen=True, eq=False):
-    """A point where reading can start again: a byte offset, and the number of the line there."""
+class Span:
+    """A point where reading can start again: a byte offset, and the number of the line there.
 
-    source: Source | None
-    offset: int
-    line: int
+    Thousands of places share one. It is no Struct, so that they can still do so after being encoded.
+    """
+
+    __slots__ = ("line", "offset", "source")
+
+    def __init__(self, source: Source | None, offset: int, line: int) -> None:
+        self.source: Final = source
+        self.offset: Final = offset
+        self.line: Final = line
 
     # Where one read ended and the next began is chance, and must not tell snapshots apart.
     def __eq__(self, other: object) -> bool:
@@ -40,6 +46,9 @@ class Span(Struct, frozen=True, eq=False):
 
     def __hash__(self) -> int:
         return hash(self.source)
+
+    def __repr__(self) -> str:
+        return f"Span({self.source!r}, {self.offset}, {self.line})"
 
 
 class Place(Struct, frozen=True, gc=False):

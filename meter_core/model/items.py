@@ -14,6 +14,7 @@ PartKind = Literal[
 OriginKind = Literal["file", "command", "tool", "mcp", "memory", "skill", "hook"]
 # A size is the provider's count, a share of one, or the estimate at the session's own ratio.
 Basis = Literal["measured", "shared", "estimated"]
+Setting = str | int | float | bool | tuple[str, ...] | None
 OUTPUT: tuple[PartKind, ...] = ("reply", "reasoning", "call")  # What the model itself wrote.
 LABEL = 72  # Characters of a text that are kept to recognise it by.
 
@@ -92,8 +93,8 @@ class Header(Struct, frozen=True):
 
     provider: str | None = None
     model: str | None = None
-    config: tuple[tuple[str, object], ...] = ()
-    notes: tuple[object, ...] = ()  # These tell headers apart, but change nothing that is sent.
+    config: tuple[tuple[str, Setting], ...] = ()
+    notes: tuple[Setting, ...] = ()  # These tell headers apart, but change nothing that is sent.
     system: Part | None = None
     system_digest: int | None = None
     tools: tuple[Part, ...] | None = None

@@ -107,6 +107,13 @@ class RowsBuilder(Generic[T]):
         self._tail.append(row)
         self.count += 1
 
+    def extend(self, rows: Sequence[T]) -> None:
+        rest = [*self._tail, *rows]
+        sealed = max(0, len(rest) - 1) // CHUNK * CHUNK
+        self._chunks += tuple([Chunk(rest[at : at + CHUNK]) for at in range(0, sealed, CHUNK)])
+        self._tail = rest[sealed:]
+        self.count += len(rows)
+
     def pop(self) -> None:
         if not self._tail:
             self._chunks, self._tail = self._chunks[:-1], list(self._chunks[-1])

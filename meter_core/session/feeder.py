@@ -13,7 +13,8 @@ from ..options import OptionNames, checked
 from ..sources.files import status
 from ..sources.records import Batch, RewrittenError
 from ..sources.tail import Proof, Tail
-from .pipeline import Hooks, Pipeline, StopReading
+from .pipeline import Hooks, Pipeline
+from .tally import StopReading, Tally
 
 BYTES_LIKE_A_LINE = 8000  # So many take about as long to read as a record does to fold.
 
@@ -49,7 +50,9 @@ class _Input:
 class Feeder:
     def __init__(self, layout: Layout, options: OptionNames, hooks: Hooks) -> None:
         self.layout = layout
-        self.pipeline = Pipeline(checked({**options, "home": options.get("home") or layout.home}), hooks)
+        options = checked({**options, "home": options.get("home") or layout.home})
+        self.tally = Tally(options)
+        self.pipeline = Pipeline(options, self.tally, hooks)
         self.refusal: LogError | None = None  # Holds until the file is rewritten, as `_stopped` does.
         self._stopped = False
         self._starts: list[int] = []  # The first seq of each segment that has been begun.

@@ -7,23 +7,25 @@ chunks of history are stored apart, and are not loaded until they are used.
 import io
 import pickle
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib import import_module
 from types import MappingProxyType
 from typing import Any
 
-from ..agents.agent import agent_named
+from msgspec import Struct
+
 from ..model.rows import Chunk, Later
 from ..model.rules import Rules
-from ..options import OptionNames
 from .feeder import Feeder
-from .pipeline import Hooks, rules_for
+from .pipeline import Hooks, Pipeline
+from .tally import rules_for
 
 _STATE_PACKAGES = tuple(f"meter_core.{name}." for name in ("model", "tokens", "fold", "agents"))
 _OTHERS = {
     ("meter_core.session.feeder", "Feeder"),
     ("meter_core.session.feeder", "_Input"),
     ("meter_core.session.pipeline", "Pipeline"),
+    ("meter_core.session.tally", "Tally"),
     ("meter_core.sources.tail", "Tail"),
     ("meter_core.sources.tail", "Proof"),
     ("meter_core.sources.lines", "Lines"),
@@ -34,6 +36,7 @@ _OTHERS = {
 }
 _SIZE = struct.Struct("<Q")
 Pieces = list[bytes | memoryview]
+_Reducers = Mapping[type, Callable[[Any], Any]]
 
 
 class _Stored:
@@ -59,34 +62,38 @@ def freeze(feeder: Feeder, pieces: Pieces) -> Iterator[None]:
         chunks.append(chunk)
         return given, ("chunk", len(chunks) - 1)
 
-    pickler = pickle.Pickler(buffer := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
-    pickler.dispatch_table = {
+    structs = {kind: kind.__reduce__ for kind in Struct.__subclasses__()}  # Spares a search for each.
+    reducers: _Reducers = {
+        **structs,
         Chunk: apart,
         Later: apart,
         Rules: lambda _: (given, ("rules",)),
         Hooks: lambda _: (given, ("hooks",)),
         MappingProxyType: lambda _: (given, ("options",)),
     }
-    pickler.dump(feeder)
-    frozen: Pieces = [buffer.getvalue()]
+    frozen: Pieces = [_pickled(feeder, reducers)]
     for chunk in chunks:
         yield
         stored = chunk.load if isinstance(chunk, Later) else None
-        frozen.append(
-            stored.data
-            if isinstance(stored, _Stored)
-            else pickle.dumps(tuple(chunk), pickle.HIGHEST_PROTOCOL)
-        )
+        frozen.append(stored.data if isinstance(stored, _Stored) else _pickled(tuple(chunk), structs))
     pieces += [piece for data in frozen for piece in (_SIZE.pack(len(data)), data)]
 
 
-def thaw(data: memoryview, agent: str, options: OptionNames, hooks: Hooks) -> Feeder:
+def _pickled(value: object, reducers: _Reducers) -> bytes:
+    pickler = pickle.Pickler(buffer := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
+    pickler.dispatch_table = reducers
+    pickler.dump(value)
+    return buffer.getvalue()
+
+
+def thaw(data: memoryview, agent: str, like: Pipeline) -> Feeder:
+    """It gets the options and hooks of `like`."""
     pieces = []
     while data:
         end = _SIZE.size + _SIZE.unpack_from(data)[0]
         pieces.append(data[_SIZE.size : end])
         data = data[end:]
-    supplied = {"rules": rules_for(agent_named(agent), options), "hooks": hooks, "options": options}
+    supplied = {"rules": rules_for(agent, like.options), "hooks": like.hooks, "options": like.options}
     feeder = _Loader(pieces[0], supplied, [Later(_Stored(piece)) for piece in pieces[1:]]).load()
     if not isinstance(feeder, Feeder):
         raise pickle.UnpicklingError

@@ -9,11 +9,13 @@ from ..options import OptionNames, checked
 from ..sources.lines import start_of
 from ..sources.records import Batch
 from .pipeline import Pipeline
+from .tally import Tally
 
 
 class Meter:
     def __init__(self, **options: Unpack[OptionNames]) -> None:
-        self._pipeline = Pipeline(checked(options))
+        self._tally = Tally(options := checked(options))
+        self._pipeline = Pipeline(options, self._tally)
         self._fed = 0
 
     def feed(self, record: Mapping[str, Any] | str | bytes) -> None:
@@ -25,4 +27,4 @@ class Meter:
         self._fed += 1
 
     def snapshot(self) -> Snapshot:
-        return self._pipeline.snapshot()
+        return self._tally.snapshot()

@@ -1,37 +1,24 @@
-"""Passes records through their agent's reader into the fold, and deals with those that are damaged."""
+"""Passes records through their agent's reader to a tally, and deals with those that are damaged."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from sys import maxsize
-from types import MappingProxyType
-from typing import Any
+from typing import Protocol
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from ..agents.agent import Agent, not_a_log, recognise
+from ..agents.agent import Agent, agent_named, not_a_log, recognise
 from ..agents.reader import BAD_RECORD, Reader
-from ..errors import LogError, MalformedError
-from ..fold.fold import apply
-from ..fold.order import fault
-from ..fold.snapshot import Snapshot, take_snapshot
-from ..fold.state import State
+from ..errors import LogError
 from ..model.events import Copied, Entry, Event, Lost
 from ..model.identity import Problem
-from ..model.items import Header
-from ..model.rows import RowsBuilder
-from ..model.rules import Rules
 from ..options import OptionNames
-from ..sources import limits
 from ..sources.joined import records_in
 from ..sources.json import loose
 from ..sources.records import Batch
 from ..tokens.parts import Parts
+from .tally import Damaged, Entries, News, Recognised, StopReading
 
 OPENING_LINES = 32  # One of a log's first lines must say whose it is.
-
-
-class StopReading(LogError):
-    """The record is past the point that was asked for, or the damage is past the limit."""
 
 
 class Hooks(Struct, kw_only=True):
@@ -41,30 +28,24 @@ class Hooks(Struct, kw_only=True):
     on_start: Callable[[], None] | None = None  # Reading begins, or begins again.
 
 
+class Sink(Protocol):
+    def take(self, news: News) -> None: ...
+
+
 class Pipeline:
-    def __init__(self, options: OptionNames, hooks: Hooks | None = None) -> None:
+    def __init__(self, options: OptionNames, sink: Sink, hooks: Hooks | None = None) -> None:
         self.options = options
+        self.sink = sink
         self.hooks = hooks or Hooks()
         self.reader: Reader | None = None
         self.end = maxsize  # The first seq that is not to be taken.
         self.copied_until: int | None = None  # The first seq that is not a parent's.
-        self._state = State("unknown", Rules(logs_whole_header=True))
-        self._problems = RowsBuilder[Problem]()
-        self._problem_count = 0
+        self.revision = 0  # The seq that is due.
         self._opening: list[Batch] = []  # What came before the agent was known.
         self._early_side: list[Batch] = []
         self._carried: tuple[Event, ...] = ()
         self._after_damage = False
         self._gap = range(0)
-
-    @property
-    def revision(self) -> int:
-        return self._state.clock.seq + 1
-
-    def snapshot(self) -> Snapshot:
-        return take_snapshot(
-            self._state, self.options, self._problems.view(), self._problem_count, _given_header
-        )
 
     def take(self, batch: Batch) -> None:
         """Ordinary records are all read before any is folded, which suits the processor's caches."""
@@ -75,22 +56,22 @@ class Pipeline:
         reader.span = batch.span
         watched = hooks.until or hooks.on_texts or hooks.on_record or self.options.get("strict")
         one_by_one = watched or self._carried or self.copied_until is not None or self.end < maxsize
-        ready: list[tuple[Entry, int]] = []
+        ready = Entries(batch.span, batch.first, entries := list[Entry]())
         for reader.line, line in enumerate(batch.lines, batch.first):
             try:
                 entry = reader.read(line, due)
             except BAD_RECORD as error:
-                self._fold(reader, ready)
+                self._fold(ready)
                 self._unreadable(reader, line, error)
             else:
                 if entry.seq == due and entry.count and not (one_by_one or entry.fault):
-                    ready.append((entry, reader.line))
+                    entries.append(entry)
                     due += entry.count
                     continue
-                self._fold(reader, ready)
+                self._fold(ready)
                 self._take_entry(reader, entry, due)
-            due = self.revision
-        self._fold(reader, ready)
+            due, ready = self.revision, Entries(batch.span, reader.line + 1, entries := [])
+        self._fold(ready)
 
     def take_side(self, batch: Batch) -> None:
         if self.reader is None:
@@ -105,7 +86,7 @@ class Pipeline:
 
     def flush(self) -> None:
         if self.reader and (entry := self.reader.flush()):
-            apply(self._state, entry)
+            self._insert(self.reader, entry)
 
     def begin_file(self, *events: Event) -> None:
         """Goes on in another file of the session. The events are applied with its first record."""
@@ -114,30 +95,25 @@ class Pipeline:
             self.reader.begin_file()
 
     def report(self, problem: Problem) -> None:
-        if self.options.get("strict"):
-            raise MalformedError(str(problem))
+        self.sink.take(Damaged(problem))
         self._after_damage = True
-        self._problem_count += 1
-        if self._problem_count <= limits.PROBLEMS_KEPT:
-            self._problems.append(problem)
-        elif self._problem_count >= limits.PROBLEMS:
-            self._problem_count += 1
-            self._problems.append(
-                Problem("stopped reading: too much is damaged", problem.source, problem.line)
-            )
-            raise StopReading
 
-    def _fold(self, reader: Reader, ready: list[tuple[Entry, int]]) -> None:
-        state, checks = self._state, self._state.rules.checks_order
-        for entry, line in ready:
-            if checks and entry.events and (cause := fault(state, entry)):
-                self.report(Problem(cause, reader.span.source, line))
+    def _fold(self, ready: Entries) -> None:
+        if ready.entries:
+            self._pass_on(ready)
             self._after_damage = False
-            apply(state, entry)
-        ready.clear()
+
+    def _insert(self, reader: Reader, entry: Entry) -> None:
+        """One that stands for no whole record of the log."""
+        self._pass_on(Entries(reader.span, reader.line, [entry]))
+
+    def _pass_on(self, ready: Entries) -> None:
+        self.sink.take(ready)
+        if (last := ready.entries[-1]).count:
+            self.revision = last.seq + last.count
 
     def _take_entry(self, reader: Reader, entry: Entry, due: int) -> None:
-        state, hooks = self._state, self.hooks
+        hooks = self.hooks
         if entry.count and (entry.seq >= self.end or (hooks.until and hooks.until(entry.seq, entry.time))):
             raise StopReading
         if entry.fault:
@@ -146,10 +122,10 @@ class Pipeline:
             return
         if self._carried:
             entry.events, self._carried = (*self._carried, *entry.events), ()
-        self._fold(reader, [(entry, reader.line)])
-        if self.copied_until is not None and state.clock.seq + 1 >= self.copied_until:
+        self._fold(Entries(reader.span, reader.line, [entry]))
+        if self.copied_until is not None and self.revision >= self.copied_until:
             self.copied_until = None
-            apply(state, Entry(due, "", None, (Copied(more=False),), count=0))
+            self._insert(reader, Entry(due, "", None, (Copied(more=False),), count=0))
         if hooks.on_texts and reader.gathered and reader.gathered.place.seq == entry.seq:
             hooks.on_texts(reader.gathered)
         if hooks.on_record and entry.count:
@@ -169,10 +145,8 @@ class Pipeline:
                 self._opening.append(Batch(batch.span, batch.first + at, [line]))
 
     def _begin(self, agent: Agent) -> None:
-        self.reader, self._state = (
-            agent.reader(self.options),
-            State(agent.name, rules_for(agent, self.options)),
-        )
+        self.reader = agent.reader(self.options)
+        self.sink.take(Recognised(agent.name))
         while self._early_side:
             self.take_side(self._early_side.pop(0))
         while self._opening:
@@ -189,8 +163,8 @@ class Pipeline:
         if not whole:
             records = [one for one in records if (agent := recognise(one)) and agent.name == reader.agent]
             self._report_here(reader, _cause(error))
-            if not self._state.rules.numbers_records:
-                apply(self._state, Entry(self.revision, "", None, ()))
+            if not agent_named(reader.agent).rules.numbers_records:
+                self._insert(reader, Entry(self.revision, "", None, ()))
         for record in records:
             self.take(Batch(reader.span, reader.line, [record]))
 
@@ -203,25 +177,9 @@ class Pipeline:
         if entry.seq > due:
             if not self._after_damage:
                 self._report_here(reader, f"seq jumps from {due - 1} to {entry.seq}")
-            apply(self._state, Entry(due, "", None, (Lost(),)))
+            self._insert(reader, Entry(due, "", None, (Lost(),)))
         self._gap = range(due, entry.seq)  # If seqs come back into it, the jump was the damage.
         return True
-
-
-def rules_for(agent: Agent, options: OptionNames) -> Rules:
-    rules = agent.rules
-    if routes := options.get("routes"):
-        rules = replace(rules, image_routes=MappingProxyType({**rules.image_routes, **routes}))
-    if models := options.get("models"):
-        rules = replace(rules, models=MappingProxyType(dict(models)))
-    return rules
-
-
-def _given_header(header: Mapping[str, Any]) -> Header:
-    """The library takes a header in dsh's shape, whatever the session's agent."""
-    from ..agents.dsh.header import given_header
-
-    return given_header(header)
 
 
 def _cause(error: Exception) -> str:

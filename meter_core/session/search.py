@@ -1,6 +1,7 @@
 """Searches all the text that a session ever held, in one pass over its log. Only excerpts are kept."""
 
 import os
+from operator import attrgetter
 from typing import Unpack
 
 from ..insights.fates import Fates, Found, Hit
@@ -47,12 +48,12 @@ class _Finder:
         self._in_headers: set[int] = set()  # The same tools are logged again and again.
 
     def look(self, parts: Parts) -> None:
-        for part, logged in zip(parts.made, parts.texts, strict=True):
-            if part.kind in ("schema", "system") and part not in parts.parts:
-                if part.digest in self._in_headers:
-                    continue
-                self._in_headers.add(part.digest)
-            matches, excerpts = self._query.excerpts(readable(part, logged))
+        new = {
+            part.digest: part for part in reversed(parts.header_parts) if part.digest not in self._in_headers
+        }
+        self._in_headers.update(new)
+        for part in sorted([*new.values(), *parts.parts], key=attrgetter("position")):
+            matches, excerpts = self._query.excerpts(readable(part, parts.texts[part.position]))
             if matches:
                 self.found.append(Found(part, matches, excerpts))
 

@@ -1,6 +1,8 @@
 """A session on disk: which files it is in, and starting again when they change."""
 
 import os
+import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -27,6 +29,7 @@ from .index import Index
 from .pipeline import Hooks
 
 WORTH_SAVING = 1000  # Records.
+WORTH_A_FORK = 2_000_000  # Bytes.
 
 
 class Session:
@@ -57,7 +60,7 @@ class Session:
         return self._feeder.pipeline.reader is not None
 
     def snapshot(self) -> Snapshot:
-        snapshot = self._feeder.pipeline.snapshot()
+        snapshot = self._feeder.tally.snapshot()
         return (
             replace(snapshot, session=replace(snapshot.session, title=self._title))
             if self._title
@@ -105,24 +108,32 @@ class Session:
         """About how many records a checkpoint would spare the next reader."""
         return self._feeder.weight if self._checkpoint else 0
 
-    def _start(self, layout: Layout) -> None:
+    def _start(self, layout: Layout) -> Iterator[float]:
         hooks, options, folder = self.hooks, self._options, self._options.get("checkpoints")
         self._feeder, self._checkpoint = Feeder(layout, options, hooks), None
         # Hooks must see every record, and code in the options cannot be told apart from other code.
-        if folder and self._home and hooks == Hooks() and "routes" not in options:
-            self._checkpoint = Checkpoint(folder, self._home.agent, layout, options)
-            if self._first_read:  # A second start may be for a fault that the checkpoint has too.
-                self._first_read, self._feeder = False, self._checkpoint.restore(self._feeder, hooks)
+        agent = self._home.agent if self._home and hooks == Hooks() and "routes" not in options else None
+        if agent and folder:
+            self._checkpoint = Checkpoint(folder, agent, layout, options)
+        # A second start may be for a fault that a short cut has too.
+        if agent and self._first_read:
+            self._first_read = False
+            if restored := self._checkpoint and self._checkpoint.restore(self._feeder):
+                self._feeder = restored
+            elif options.get("fork") and _is_worth_a_fork(layout):
+                from .ahead import read_ahead
+
+                self._feeder = (yield from read_ahead(Feeder(layout, options, hooks), agent)) or self._feeder
+        if hooks.on_start:
+            hooks.on_start()
+        yield 0.0
 
     def _steps(self) -> Iterator[float]:
         afresh, self._sound = not self._sound, False
         if afresh or self._home is None or self._survey.due():
             title, layout = self._title, self._lay_out(afresh)
             if afresh or layout != self._feeder.layout:
-                self._start(layout)
-                if self.hooks.on_start:
-                    self.hooks.on_start()
-                yield 0.0
+                yield from self._start(layout)
             elif title != self._title:
                 yield 1.0
         yield from self._feeder.read()
@@ -148,6 +159,13 @@ class Session:
         if afresh or stamp != self._unknown_at:
             identity = identify(self.source)
             self._home, self._unknown_at = agent_named(identity.agent).home if identity else None, stamp
+
+
+def _is_worth_a_fork(layout: Layout) -> bool:
+    """A process that has threads cannot safely be forked, and nor can any on macOS."""
+    if sys.platform != "linux" or threading.active_count() > 1 or len(os.sched_getaffinity(0)) < 2:
+        return False
+    return not any(one.source.member for one in layout.segments) and layout.size >= WORTH_A_FORK
 
 
 def open_log(

@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import FileIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -71,7 +72,7 @@ def zipped_logs(path: str) -> list[Source]:
 
 def _read(source: Source, offset: int, size: int) -> bytes:
     try:
-        with Path(source.path).open("rb", buffering=0) as file:
+        with FileIO(source.path) as file:
             file.seek(offset)
             return file.read(size)
     except OSError as error:

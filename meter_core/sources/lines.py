@@ -76,10 +76,9 @@ class Lines:
 
     def _chunks(self, read: Read) -> Iterator[tuple[int | None, bytes]]:
         while data := read(self._offset, self._read_size):
-            start = self._offset
+            start = self._offset - self._partial_size
             self._offset += len(data)
-            # Reading can start again at any line's start, so cut the chunk at its first.
-            cut = data.find(b"\n") + 1 if self._partial or self._taken or self._dropping else 0
+            cut = data.find(b"\n") + 1 if self._taken or self._dropping else 0  # The rest of that line.
             if cut:
                 yield None, data[:cut]
             yield start + cut, data[cut:]
@@ -97,7 +96,7 @@ class Lines:
                 run, size = [], 0
                 continue
             if not run:
-                start = item[0] if item[0] != previous else None
+                start = item[0] if item[0] != previous and not self._partial else None
             previous = item[0]
             run.append(item[1])
             size += len(item[1])
@@ -108,7 +107,7 @@ class Lines:
             yield start, b"".join(run)
 
     def _split(self, offset: int | None, text: bytes) -> Iterator[Batch | Problem]:
-        """`offset` is where reading could start again to get `text`, if anywhere."""
+        """`offset` is where reading could start again to get the line that `text` starts in, if anywhere."""
         if not text:
             return
         if self._taken or self._dropping:
@@ -119,12 +118,11 @@ class Lines:
                 return
             self._taken = self._dropping = False
             self._number += 1
-        elif not self._partial:
-            if offset is not None:
-                self._span = Span(self._source, offset, self._number)
-            if text.isspace() and text.endswith(b"\n"):
-                self._number += text.count(b"\n")
-                return
+        elif offset is not None:
+            self._span = Span(self._source, offset, self._number)
+        if not self._partial and text.isspace() and text.endswith(b"\n"):
+            self._number += text.count(b"\n")
+            return
         lines = BytesIO(text).readlines()
         unended = lines.pop() if lines and not text.endswith(b"\n") else b""
         if lines and self._partial:

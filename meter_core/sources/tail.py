@@ -106,14 +106,16 @@ class Tail(Records):
     def _summing(self, read: Read, offset: int, size: int) -> bytes:
         data = read(offset, size)
         new = memoryview(data)[max(0, self._summed - offset) :]
+        if new and not self._open_block and (begun := self._summed % BLOCK):  # It is not stored.
+            self._open_block = read(self._summed - begun, begun)
         while new:
             room = BLOCK - self._summed % BLOCK
             if room == BLOCK:
                 self._sums.append(0)
-                self._open_block = b""
             piece, new = new[:room], new[room:]
-            self._open_block += piece
-            self._sums[-1] = digest(self._open_block)
+            block = self._open_block + piece if self._open_block else piece
+            self._sums[-1] = digest(block)
+            self._open_block = b"" if len(piece) == room else bytes(block)
             self._summed += len(piece)
         return data
 
@@ -127,10 +129,8 @@ class Tail(Records):
     def resume(self) -> bool:
         if (found := status(self.source)).st_size < self._summed or not self.proof().holds():
             return False
-        with reading(self.source) as read:
-            self._open_block = read(self._summed - self._summed % BLOCK, self._summed % BLOCK)
-        self._stamp, self._size = (found.st_ino, 0), -1  # As if it had grown.
+        self._stamp = (found.st_ino, 0)  # It may be a copy.
         return True
 
     def __getstate__(self) -> dict[str, object]:
-        return {**vars(self), "_open_block": b""}
+        return {**vars(self), "_open_block": b"", "_size": -1}  # As if it has grown by the next look.

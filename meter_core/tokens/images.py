@@ -46,7 +46,8 @@ def image_tokens(data: object, rule: ImageRule) -> int:
 
 
 def _pixels(data: str) -> tuple[int, int] | None:
-    from PIL import Image
+    # Pillow loads all its formats if it is asked for one that it has not loaded.
+    from PIL import Image, WebPImagePlugin  # noqa: F401
 
     try:
         start = b64decode(data if data.startswith(_WEBP) else data[:_HEADER_CHARACTERS])

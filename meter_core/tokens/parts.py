@@ -20,13 +20,13 @@ _schema_length = lru_cache(maxsize=256)(json_length)  # The same tools are logge
 class Parts:
     """The parts of one record, and beside them their text."""
 
-    __slots__ = ("made", "parts", "place", "spare", "texts", "tokens")
+    __slots__ = ("header_parts", "parts", "place", "spare", "texts", "tokens")
 
     def __init__(self, place: Place, spare: int = 0) -> None:
         self.place = place
         self.parts: list[Part] = []
-        self.made: list[Part] = []  # With the header's parts, one for each text.
-        self.texts: list[str] = []
+        self.header_parts: list[Part] = []
+        self.texts: list[str] = []  # Of both, by position.
         self.tokens = 0
         self.spare = spare  # A message's own overhead goes to its first part, so that parts add up.
 
@@ -44,13 +44,12 @@ class Parts:
         tokens += self.spare
         self.spare = 0
         self.tokens += tokens
-        data = text.encode("utf-8", "surrogatepass")
+        data = text.encode()
         wide, texts = len(data) - len(text), self.texts
         part = Part(
             kind, name, label, tokens, self.place, len(texts), digest(data), wide, origin, visual, hidden
         )
         texts.append(text)
-        self.made.append(part)
         self.parts.append(part)
 
     def add_output(self, kind: Literal["reply", "reasoning"], text: str) -> None:
@@ -103,7 +102,8 @@ class Parts:
         spare, self.spare = self.spare, 0
         self.add(kind, name, label, tokens, text, origin)
         self.spare, self.tokens = spare, self.tokens - tokens
-        return self.parts.pop()
+        self.header_parts.append(part := self.parts.pop())
+        return part
 
 
 def tool_origin(name: str, call: int = 0) -> Origin:

@@ -59,7 +59,7 @@ class Listed(Struct, frozen=True):
 class SessionList:
     def __init__(self, agent: str | None, options: OptionNames, priced: bool = False) -> None:
         self.index = Index(agent)
-        self._options: OptionNames = {**options, "window": None, "compact_at": None}
+        self._options: OptionNames = {**options, "window": None, "compact_at": None, "fork": False}
         self._priced = priced
         self._members: dict[Source, Listed] = {}
         self._unidentified: list[Listing] = []

@@ -227,8 +227,8 @@ class ClaudeCodeReader(Reader):
             self._header = carried_over(
                 self._header, replace(shape or Header(), model=params.model, config=config)
             )
-        settings: Events = [ev.HeaderSet(self._header or Header()), self._clues.limits()]
-        return self._requests.sent(record.id or str(self._seq), Sent(self._time, settings))
+        sent = Sent(self._time, self._header or Header(), self._clues.limits())
+        return self._requests.sent(record.id or str(self._seq), sent)
 
     def _assistant(self, record: Record) -> Events:
         message = record.message

@@ -7,6 +7,7 @@ trace. So requests queue here, and each opens only when those before it have set
 from msgspec import Struct
 
 from ...model import events as ev
+from ...model.items import Header
 from ...model.usage import Failure
 from ..numbering import Numbering
 
@@ -15,13 +16,15 @@ _UNANSWERED = Failure(message="no answer or error was logged")
 
 class Sent(Struct):
     time: int | None
-    settings: list[ev.Event]  # The header and limits that it went with.
+    header: Header
+    limits: ev.LimitsSet
 
 
 class Requests:
     def __init__(self, numbering: Numbering) -> None:
         self._numbering = numbering
         self._queue: dict[str, Sent] = {}
+        self._header: Header | None = None  # Of the last one to be opened.
 
     def __bool__(self) -> bool:
         return bool(self._queue)
@@ -53,7 +56,9 @@ class Requests:
         if self._numbering.in_attempt:
             return []
         first = next(iter(self._queue.values()))
-        return [*first.settings, *self._numbering.open_attempt(first.time)]
+        events: list[ev.Event] = [] if first.header is self._header else [ev.HeaderSet(first.header)]
+        self._header = first.header
+        return [*events, first.limits, *self._numbering.open_attempt(first.time)]
 
     def _drop_first(self) -> None:
         if self._queue:

@@ -8,7 +8,7 @@ from ..caching import FIVE_MINUTES_MS, HOUR_MS, lifetime
 from .records import Message, Record
 
 
-def settled_by(message: Message, reply: int, key: object) -> ev.Settled:
+def settled_by(message: Message, reply: int, key: str | int) -> ev.Settled:
     outcome: Outcome = "max-tokens" if message.stop_reason == "max_tokens" else "ok"
     settled = ev.Settled(outcome, reply_tokens=reply, model=message.model, key=key)
     if (usage := message.usage) is not None:
@@ -34,7 +34,7 @@ def cache_life(record: Record, usage: Usage | None, last: int | None) -> int | N
     return lifetime("claude", usage, last)
 
 
-def advice_in(message: Message, key: object) -> list[ev.Event]:
+def advice_in(message: Message, key: str | int) -> list[ev.Event]:
     """An advisor's calls are in no sum but the client's."""
     rounds = enumerate(message.usage.iterations or ()) if message.usage else ()
     return [

@@ -7,6 +7,8 @@ import os
 import re
 from collections import defaultdict
 from contextlib import suppress
+from functools import lru_cache
+from io import FileIO
 from pathlib import Path
 
 import msgspec
@@ -74,7 +76,15 @@ def forked(source: Source) -> int:
 
 
 def _first_uuid(path: str) -> bytes | None:
-    with suppress(OSError), open(path, "rb") as file:  # noqa: PTH123 (there are thousands)
+    with suppress(OSError):
+        found = os.stat(path)  # noqa: PTH116 (there are thousands)
+        return _read_first_uuid(path, found.st_size, found.st_ctime_ns)
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _read_first_uuid(path: str, *_stamp: int) -> bytes | None:
+    with FileIO(path) as file:
         for size in _HEAD_BYTES:
             file.seek(0)
             if found := _FIRST_UUID.search(file.read(size)):

@@ -111,7 +111,7 @@ class Items:
         self._outdated = {tool.name for tool in self.header.tools or ()}
 
     def _is_in_force(self, instructions: str) -> bool:
-        return digest(instructions.encode("utf-8", "surrogatepass")) == self.header.system_digest
+        return digest(instructions.encode()) == self.header.system_digest
 
 
 def _asked(text: str) -> str:

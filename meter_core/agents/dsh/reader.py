@@ -55,7 +55,7 @@ class DshReader(Reader):
         self._seed: Seed | None = None
         self._messages = Messages(options.get("home") or str(DshHome().root()), self.calls)
         self._chunks = ChunkLog()
-        self._finished: tuple[ev.Step, int] | None = None  # The last `finish` event: its step and seq.
+        self._finished: tuple[int, int, int] | None = None  # The last `finish` event's turn, step and seq.
         self._sampled = False
         self._header: Header | None = None
         self._window: int | None = None
@@ -174,7 +174,7 @@ class DshReader(Reader):
         if self._version < 2:
             seqs = event.source_event_seqs
             chunks = None if seqs is None else self._chunks.named(seqs)
-            key = self._finished if self._finished and self._finished[0] == step else None
+            key = self._finished if self._finished and self._finished[:2] == step else None
         stream = assemble(chunks or [])
         if usage and self._header and chunks is not None and stream.blocks != message.content:
             reply = OVERHEAD + sum(map(block_tokens, stream.blocks)) if stream.blocks else 0
@@ -219,7 +219,7 @@ class DshReader(Reader):
         if result != "error":
             if not sampled:
                 return ()  # Its message may bring the usage, and settles it.
-            self._finished = ((item.turn, item.step), self._seq)
+            self._finished = (item.turn, item.step, self._seq)
         return (ev.Settled(result, failure=failure, key=self._finished),)
 
     def _packed(self, record: r.Packed) -> ev.Entry:

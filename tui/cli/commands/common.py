@@ -30,7 +30,9 @@ def prepare(given: Namespace) -> None:
 
 def options(given: Namespace) -> OptionNames:
     asked = {name: getattr(given, name, None) for name in ("window", "compact_at", "assume_format")}
-    return cast(OptionNames, {**asked, "models": given.settings.models, "checkpoints": given.cache})
+    return cast(
+        OptionNames, {**asked, "models": given.settings.models, "checkpoints": given.cache, "fork": True}
+    )
 
 
 def working_folder() -> Path:
