@@ -22,6 +22,7 @@ Time = Annotated[int, Meta(ge=0, le=LAST_MILLISECOND)]
 
 # Content blocks have no fixed shape, so a wrong one shows as any of these.
 BAD_RECORD = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
+_parse_time = datetime.fromisoformat
 
 
 class Reader(ABC):
@@ -38,7 +39,11 @@ class Reader(ABC):
         self.line = 0
         self.gathered: Parts | None = None
         self.calls = Calls()
-        self.out_of_order = False  # Set when a fresh read would put the records in another order.
+
+    @property
+    def out_of_order(self) -> bool:
+        """Whether a fresh read would put the records in another order."""
+        return False
 
     @property
     def holds_text(self) -> bool:
@@ -84,7 +89,7 @@ def stated_price(usd: float | None) -> float | None:
 def epoch_ms(stamp: str | None) -> int | None:
     if stamp is None:
         return None
-    time = round(datetime.fromisoformat(stamp).timestamp() * 1000)
+    time = round(_parse_time(stamp).timestamp() * 1000)
     if not 0 <= time <= LAST_MILLISECOND:
         raise ValueError("the timestamp is out of range")
     return time

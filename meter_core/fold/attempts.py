@@ -108,7 +108,8 @@ class Attempts:
             self.request = None
             self._count -= 1
 
-    def settle(self, request: Request, event: Settled, time: int | None) -> Attempt:
+    def close(self, request: Request, event: Settled, time: int | None) -> Attempt:
+        """Its row, which is the next to be added."""
         gauge = request.gauge
         assert gauge is not None
         header, usage = gauge.header, as_billed(event.usage or request.usage, event.outcome)
@@ -134,16 +135,14 @@ class Attempts:
             failure=event.failure,
             began=event.began,
         )
-        row = self._priced(row)
         self.request, self.last_reply = None, self.rows.count
-        self.add(row)
         if self.step is None and self.turn is None and self.turns.count:  # Logged after its turn had ended.
-            self.turns[-1] = replace(self.turns[-1], end=self.rows.count)
-            self.rows[-1] = row = replace(row, turn=self.turns[-1].turn)
+            self.turns[-1] = replace(self.turns[-1], end=self.rows.count + 1)
+            row = replace(row, turn=self.turns[-1].turn)
         if event.outcome == "error" or (usage is None and event.outcome != "ok"):
             # The next attempt is the one that shows their size.
             self.added = {node.seq: node for node in request.added[-ADDED_SHOWN:]} | self.added
-        return row
+        return self._priced(row)
 
     def side_call(self, event: SideCall, gauge: Gauge, time: int | None) -> Attempt:
         row = self._unsettled(Request(1, time), gauge, summary=True)

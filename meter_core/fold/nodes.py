@@ -40,9 +40,9 @@ class Past(Struct, frozen=True):
 
     def came_after(self, seq: int) -> list[Slot]:
         """In the order that they came."""
-        lately = self.journal[bisect_right(self.journal, seq, hi=self.length, key=_came) : self.length]
+        lately = self.journal[bisect_right(self.journal, seq, hi=self.length, key=by_came) : self.length]
         here = [slot for slot in lately if slot.went > self.now]
-        return sorted([*here, *[slot for slot in self.went_after(seq) if slot.came > seq]], key=_came)
+        return sorted([*here, *[slot for slot in self.went_after(seq) if slot.came > seq]], key=by_came)
 
     def went_after(self, seq: int) -> Sequence[Slot]:
         """In the order that they went."""
@@ -57,7 +57,7 @@ class Past(Struct, frozen=True):
 
 
 FEW = 256
-_came = attrgetter("came")
+by_came = attrgetter("came")
 by_order = attrgetter("order")
 
 
@@ -103,7 +103,7 @@ class Nodes(Sequence[Node]):
             return None
         if (old.cuts, earlier._head.cuts, earlier._revisions) != (new.cuts, self._head.cuts, self._revisions):
             return None
-        first = bisect_right(new.journal, earlier._settled_until, hi=old.length, key=_came)
+        first = bisect_right(new.journal, earlier._settled_until, hi=old.length, key=by_came)
         head_is_new = (
             self._head.length and self._head.journal[self._head.length - 1].came > earlier._settled_until
         )

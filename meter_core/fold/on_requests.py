@@ -109,17 +109,21 @@ def settled(state: State, event: ev.Settled) -> None:
     if count is not None:
         assert request.gauge is not None
         _measure(state, count, request.gauge.seq)
-    row = attempts.settle(request, event, state.clock.time if event.timed else None)
+    index, row = (
+        attempts.rows.count,
+        attempts.close(request, event, state.clock.time if event.timed else None),
+    )
     if count is not None:
-        row = _compare(state, event, count, attempts.rows.count - 1)
+        row = _compared(state, event, count, row, index)
+    attempts.add(row)
     if event.key is not None:
-        state.revisable[event.key] = (attempts.rows.count - 1, request.surface_tokens)
+        state.revisable[event.key] = (index, request.surface_tokens)
     if event.usage is not None:
         state.projections.sample(attempts.step, event.usage, _pressure(state, event, row.prompt))
     if event.reply_tokens is not None:
         _anchor(state, event, event.reply_tokens, request.surface_tokens)
     if row.cache_miss or row.outcome == "error":
-        state.moments.note_outcome(row, attempts.rows.count - 1)
+        state.moments.note_outcome(row, index)
 
 
 def backed_off(state: State, event: ev.BackedOff) -> None:
@@ -152,33 +156,30 @@ def _count_in(event: ev.Settled, sampled: Usage | None) -> Usage | None:
 def _measure(state: State, count: Usage, sent_after: int, again: bool = False) -> None:
     window, now = state.window, state.clock.now
     if not again:
-        if dropped := window.sizes.count_prompt(count.prompt, sent_after, now):
+        if dropped := window.sizes.count_prompt(prompt := count.prompt, sent_after, now):
             note_dropped_reasoning(state, *dropped)
-        window.limits.prompted(count.prompt)
+        window.limits.prompted(prompt)
     window.sizes.count_output(count, now)
 
 
-def _compare(state: State, event: ev.Settled, count: Usage, index: int) -> Attempt:
+def _compared(state: State, event: ev.Settled, count: Usage, row: Attempt, index: int) -> Attempt:
     """Sets an attempt against the reply before it: its growth, and what the cache missed."""
     attempts, moments = state.attempts, state.moments
-    row, previous = attempts.rows[index], attempts.previous
+    prompt, previous = count.prompt, attempts.previous
     cached = attempts.cache.reads(count, row.provider)
     fresh = 0  # What no request has carried, unless it stands for something that one has.
     if attempts.cache.changes:
         sizes = {node.seq: _fresh_tokens(state, node) for node in row.added}
         fresh = sum(sizes.values())
         later = sum(tokens for seq, tokens in sizes.items() if seq > moments.round_ended)
-        moments.measure_round(
-            count.prompt - later, None if cached is None else max(0, count.prompt - fresh - cached)
-        )
+        moments.measure_round(prompt - later, None if cached is None else max(0, prompt - fresh - cached))
     growth = miss = None
     counted = Count(state.clock.now, state.window.sizes.unlogged or 0, state.window.sizes.revisions)
     if previous is not None:
-        growth = count.prompt - (previous.prompt or 0)
-        miss = attempts.cache.miss(previous, row, count.prompt - fresh, cached, event.stated_miss)
-    attempts.rows[index] = row = replace(row, count=counted, growth=growth, cache_miss=miss)
+        growth = prompt - (previous.prompt or 0)
+        miss = attempts.cache.miss(previous, row, prompt - fresh, cached, event.stated_miss)
     attempts.note_answer(index)
-    return row
+    return replace(row, count=counted, growth=growth, cache_miss=miss)
 
 
 def _fresh_tokens(state: State, node: Node) -> int:
@@ -220,7 +221,8 @@ def _revised(state: State, event: ev.Settled, index: int, surface_tokens: int) -
         if (count := _count_in(event, old.usage)) is not None and index == attempts.last_reply:
             _measure(state, count, old.gauge.seq, again=prompt == old.prompt)
             if attempts.answered != index:  # Only a later line has its usage.
-                state.moments.note_outcome(_compare(state, event, count, index), index)
+                attempts.rows[index] = row = _compared(state, event, count, attempts.rows[index], index)
+                state.moments.note_outcome(row, index)
         if event.reply_tokens is not None:
             _anchor(state, event, event.reply_tokens, surface_tokens)
 
@@ -239,6 +241,6 @@ def _cut_off(state: State) -> None:
     attempts = state.attempts
     state.backoff_until = None
     if attempts.request is not None:
-        attempts.settle(responding(state), ev.Settled("interrupted"), None)
+        attempts.add(attempts.close(responding(state), ev.Settled("interrupted"), None))
     if attempts.summary is not None:
         attempts.settle_summary(ev.SummarySettled("interrupted"), state.gauge(state.clock.last_seq), None)

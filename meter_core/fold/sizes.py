@@ -7,6 +7,7 @@ what is unexplained always add up to `total`, which after a reply is the provide
 """
 
 from collections.abc import Iterable
+from copy import copy
 from typing import NamedTuple, get_args
 
 from msgspec import Struct
@@ -67,36 +68,33 @@ class Sizes:
         self._cut = True  # Something was removed since the last count, or there has been none.
         self._recount = False  # The model changed since then.
 
-    def of(self, node: Node, now: int) -> tuple[Size, ...]:
-        fixed, sizes = self._by_fixed_estimate, []
+    def enter(self, node: Node, now: int) -> tuple[Size, ...]:
+        """A size for each part of a new node."""
+        sizes, replied = [], False
         for part in node.parts:
-            sizes.append(Size(part, part.tokens if fixed else self.ratios.tokens(part), "estimated", now))
-        if fixed and node.attachments:
+            estimate = self.ratios.tokens(part)
+            size = Size(part, part.tokens if self._by_fixed_estimate else estimate, "estimated", now)
+            sizes.append(size)
+            self._hold(size)
+            if part.kind in OUTPUT:
+                self._reply[size], replied = estimate, True
+        if node.attachments and self._by_fixed_estimate:
             for size, attachment in zip(reversed(sizes), reversed(node.attachments), strict=False):
-                size.tokens = max(0, size.tokens + attachment.surcharge)
-        return tuple(sizes)
-
-    def add(self, sizes: Iterable[Size], now: int, new: bool = True) -> None:
-        """Parts that come back after a rewind are not `new`, and keep what was measured of them."""
-        replied = []
-        for size in sizes:
-            self._live[size] = None
-            kind = size.part.kind
-            self.total += size.tokens
-            self.of_kind[kind] += size.tokens
-            if new or size.basis == "estimated":
-                self._unsent[size] = None
-            if kind == "reasoning":
-                self._reasoning[size] = None
-            if new and kind in OUTPUT:
-                self._reply[size] = self.ratios.tokens(size.part) if self._by_fixed_estimate else size.tokens
-                replied.append(size)
+                self._resize(size, max(0, size.tokens + attachment.surcharge), "estimated", now)
         if replied and self._output is not None and not self._output.provisional:
             if len(self._reply) > self._shared_among * RESHARE:
                 self._share_output(self._output, now)
             else:
-                for size in replied:
+                for size in filter(self._reply.__contains__, sizes):
                     self._resize(size, 0, "shared", now)
+        return tuple(sizes)
+
+    def bring_back(self, sizes: Iterable[Size]) -> tuple[Size, ...]:
+        """Parts that come back after a rewind keep what was measured of them."""
+        copies = tuple(map(copy, sizes))
+        for size in copies:
+            self._hold(size)
+        return copies
 
     def remove(self, sizes: list[Size], exactly: bool) -> None:
         """`exactly` says that their sizes are counts of their own, so the next growth still measures."""
@@ -171,6 +169,16 @@ class Sizes:
         self.total += (self._unlogged_before or 0) - (self.unlogged or 0)
         self.unlogged = self._unlogged_before
         self.revisions += 1
+
+    def _hold(self, size: Size) -> None:
+        kind = size.part.kind
+        self._live[size] = None
+        self.total += size.tokens
+        self.of_kind[kind] += size.tokens
+        if size.basis == "estimated":
+            self._unsent[size] = None
+        if kind == "reasoning":
+            self._reasoning[size] = None
 
     def _explains(self, new: dict[Size, int], expected: int, growth: int) -> bool:
         """Whether the growth can be that of these parts alone."""
@@ -272,6 +280,6 @@ class Sizes:
     def _resize(self, size: Size, tokens: int, basis: Basis, now: int) -> None:
         if size.since != now:
             size.earlier, size.since = Size(size.part, size.tokens, size.basis, size.since, size.earlier), now
-        self.total += tokens - size.tokens
-        self.of_kind[size.part.kind] += tokens - size.tokens
-        size.tokens, size.basis = tokens, basis
+        change, size.tokens, size.basis = tokens - size.tokens, tokens, basis
+        self.total += change
+        self.of_kind[size.part.kind] += change

@@ -2,14 +2,12 @@
 
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable, Container, Iterable
-from copy import copy
 from itertools import takewhile
-from operator import attrgetter
 from sys import maxsize
 
 from ..model.items import Node
 from ..model.rows import RowsBuilder
-from .nodes import Exit, Past, Slot, by_order
+from .nodes import Exit, Past, Slot, by_came, by_order
 from .sizes import Size, Sizes
 
 
@@ -50,9 +48,9 @@ class Surface:
         return first is not None and last is not None and first.order <= last.order
 
     def append(self, node: Node, now: int, order: int | None = None) -> None:
-        slot = Slot(node, now if order is None else order, now, self._sizes.of(node, now))
+        slot = Slot(node, now if order is None else order, now, self._sizes.enter(node, now))
         self._live.append(slot)
-        self._enter(slot, new=True)
+        self._enter(slot)
 
     def replace(self, start: int, end: int, node: Node, by: Exit, now: int) -> list[Node]:
         """Returns what it removed. An end that was lost to damage is where it would have been appended."""
@@ -61,17 +59,18 @@ class Surface:
         old = self._live[
             bisect_left(self._live, low, key=by_order) : bisect_right(self._live, high, key=by_order)
         ]
-        self._change(old, [Slot(node, low, now, self._sizes.of(node, now))], by, now)
+        self._cut(old, by, now)
+        self._insert(Slot(node, low, now, self._sizes.enter(node, now)))
         return [slot.node for slot in old]
 
     def keep_only(self, seqs: Container[int], by: Exit, now: int) -> None:
-        self._change([slot for slot in self._live if slot.node.seq not in seqs], [], by, now)
+        self._cut([slot for slot in self._live if slot.node.seq not in seqs], by, now)
 
     def drop(self, seqs: Iterable[int], by: Exit, now: int) -> list[Node]:
         """Returns those that were there."""
         old = [self._by_seq[seq] for seq in seqs if seq in self._by_seq]
         if old:
-            self._change(old, [], by, now)
+            self._cut(old, by, now)
         return [slot.node for slot in old]
 
     def restore(self, seq: int, now: int) -> None:
@@ -79,15 +78,13 @@ class Surface:
         later = list(takewhile(lambda slot: slot.came > seq, reversed(self._by_seq.values())))
         at = bisect_right(self._reach, (seq, maxsize))
         if at == len(self._reach) or self._reach[at][1] > seq:  # All that was there then still is.
-            self._change(later, [], "rewind", now)
+            self._cut(later, "rewind", now)
             return
         then = {slot.node.seq: slot for slot in self.view(now).slots(seq)}
-        back = [
-            Slot(slot.node, slot.order, now, tuple(map(copy, slot.sizes)))
-            for key, slot in then.items()
-            if key not in self._by_seq
-        ]
-        self._change([slot for slot in later if slot.node.seq not in then], back, "rewind", now)
+        back = [slot for key, slot in then.items() if key not in self._by_seq]
+        self._cut([slot for slot in later if slot.node.seq not in then], "rewind", now)
+        for slot in back:
+            self._insert(Slot(slot.node, slot.order, now, self._sizes.bring_back(slot.sizes)))
 
     def reattach(self, node: Node, now: int) -> None:
         """The same node, with other prices for its attachments."""
@@ -99,27 +96,27 @@ class Surface:
             if (repriced := price(node)).tokens != node.tokens:
                 self.reattach(repriced, now)
 
-    def _change(self, old: list[Slot], new: list[Slot], by: Exit, now: int) -> None:
+    def _cut(self, old: list[Slot], by: Exit, now: int) -> None:
         if old:
             self._leave(old, by, now)
-            orders = [slot.order for slot in old]
+            orders = list(map(by_order, old))
             first = bisect_left(self._live, min(orders), key=by_order)
             last = bisect_right(self._live, max(orders), key=by_order)
             self._live[first:last] = [slot for slot in self._live[first:last] if slot.went > now]
-            oldest = min([slot.came for slot in old])
+            oldest = min(map(by_came, old))
             while self._reach and self._reach[-1][1] >= oldest:
                 self._reach.pop()
             self._reach.append((now, oldest))
-        for slot in new:
-            insort(self._live, slot, key=by_order)
-            self._enter(slot, new=by != "rewind")
         self._cuts += 1
         if len(self._journal) > 2 * len(self._live) + 64:  # Most of it is dead, and would slow each view.
-            self._journal = sorted(self._live, key=attrgetter("came"))
+            self._journal = sorted(self._live, key=by_came)
 
-    def _enter(self, slot: Slot, new: bool) -> None:
+    def _insert(self, slot: Slot) -> None:
+        insort(self._live, slot, key=by_order)
+        self._enter(slot)
+
+    def _enter(self, slot: Slot) -> None:
         node = slot.node
-        self._sizes.add(slot.sizes, slot.came, new)
         self._journal.append(slot)
         self._by_seq[node.seq] = slot
         self.tokens += node.tokens

@@ -51,7 +51,7 @@ class Span:
         return f"Span({self.source!r}, {self.offset}, {self.line})"
 
 
-class Place(Struct, frozen=True, gc=False):
+class Place(Struct, frozen=True, gc=False, array_like=True):
     """Where a record is in its log."""
 
     span: Span

@@ -19,7 +19,7 @@ OUTPUT: tuple[PartKind, ...] = ("reply", "reasoning", "call")  # What the model 
 LABEL = 72  # Characters of a text that are kept to recognise it by.
 
 
-class Origin(Struct, frozen=True, gc=False):
+class Origin(Struct, frozen=True, gc=False, array_like=True):
     """What put a part in the window, as the user knows it: a file's path, a server's name."""
 
     kind: OriginKind
@@ -27,7 +27,7 @@ class Origin(Struct, frozen=True, gc=False):
     call: int = 0  # The digest of a tool's name and arguments.
 
 
-class Part(Struct, frozen=True, gc=False):
+class Part(Struct, frozen=True, gc=False, array_like=True):
     """One item in the window, such as a person would point at. Its text stays in the log.
 
     In a node, `tokens` is the fixed estimate. `Nodes.parts` and the insights give it its size and basis.
@@ -77,7 +77,7 @@ class Attachment(Struct, frozen=True):
     surcharge: int = 0  # Its price on the route, less its estimate.
 
 
-class Node(Struct, frozen=True, gc=False):
+class Node(Struct, frozen=True, gc=False, array_like=True):
     """One message in the window. `tokens` differs from the estimate only by the price of attachments."""
 
     seq: int

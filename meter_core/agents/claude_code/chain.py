@@ -8,17 +8,14 @@ is a rewind.
 from bisect import bisect_left
 from collections.abc import Iterable
 
-from msgspec import Struct
-
 from .records import Compaction
 
 START = -1
 
 
-class Link(Struct, gc=False):
-    seq: int
-    prompt: int  # The seq of the prompt that the record is under.
-    node: int  # The seq of its own node. After a compaction that kept it, `seq` moves on but this does not.
+# A record's seq, that of the prompt that it is under, and that of its own node. After a compaction that kept
+# it, the first moves on but the last does not. There is one for each record, and tuples are quick to store.
+Link = tuple[int, int, int]
 
 
 class Chain:
@@ -30,18 +27,19 @@ class Chain:
 
     def rewind(self, parent: str | None) -> int | None:
         """The seq to go back to, if a record with this parent leaves the current branch."""
-        link = Link(START, START, START) if parent is None else self.links.get(parent)
-        if link is None or link.prompt == self._prompt:
+        unknown = (START, self._prompt, START)
+        seq, prompt, _ = (START, START, START) if parent is None else self.links.get(parent, unknown)
+        if prompt == self._prompt:
             return None
-        self._prompt = link.prompt
-        return link.seq
+        self._prompt = prompt
+        return seq
 
     def add(self, uuid: str | None, seq: int, is_prompt: bool = False) -> None:
         if is_prompt:
             self._prompt = seq
         if uuid is not None and uuid not in self.links:
             self._uuids.append(uuid)
-            self.links[uuid] = Link(seq, self._prompt, seq)
+            self.links[uuid] = (seq, self._prompt, seq)
 
     def compact(self, about: Compaction) -> frozenset[int]:
         """The seqs of the nodes that a compaction keeps."""
@@ -51,15 +49,18 @@ class Chain:
             self._kept = [uuid for uuid in about.preserved_messages.uuids if uuid in links]
         elif segment and segment.head_uuid in links and segment.tail_uuid in links:
             first, last = (
-                bisect_left(self._uuids, links[end].node, key=lambda uuid: links[uuid].node)
+                bisect_left(self._uuids, self._node(end), key=self._node)
                 for end in (segment.head_uuid, segment.tail_uuid)
             )
             self._kept = self._uuids[first : last + 1]
-        return frozenset(links[uuid].node for uuid in self._kept)
+        return frozenset(map(self._node, self._kept))
 
     def summarised(self, summary: str | None, seq: int) -> None:
         """The kept records now follow the summary, so pointing at one does not undo the compaction."""
         self.add(summary, seq, is_prompt=True)
         for uuid in self._kept:
-            self.links[uuid] = Link(seq, self._prompt, self.links[uuid].node)
+            self.links[uuid] = (seq, self._prompt, self._node(uuid))
         self._kept = ()
+
+    def _node(self, uuid: str) -> int:
+        return self.links[uuid][2]

@@ -82,7 +82,8 @@ class Messages:
                 self._add_block(block, parts, "user", "")
 
     def add_attachment(self, record: Record, parts: Parts) -> None:
-        assert record.attachment is not None
+        if record.attachment is None:
+            return
         if record.rendered is not None:
             blocks = [block for one in record.rendered for block in blocks_of(one.content)]
         else:

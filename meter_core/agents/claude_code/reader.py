@@ -33,7 +33,7 @@ from .responses import advice_in, cache_life, client_total, failure_in, inline_c
 
 Events = list[ev.Event]
 _TURN_ENDS = {"end_turn": "completed", "stop_sequence": "completed", "refusal": "blocked"}
-_TIMED = ("user", "assistant", "attachment", "system", "api-request")
+_TIMED = {"user", "assistant", "attachment", "system", "api-request"}
 
 
 class ClaudeCodeReader(Reader):
@@ -73,34 +73,35 @@ class ClaudeCodeReader(Reader):
             if (kind := decode(line, BARE).type) in self._HANDLERS:
                 raise
             return ev.Entry(index, kind, None, ())
-        handler = self._HANDLERS.get(record.type)
-        if record.type == "queue-operation" and self._sidechain is None:
+        kind, uuid = record.type, record.uuid
+        if self._sidechain is None and kind == "queue-operation":
             self._copies.queued(record)
-        if record.uuid in self._chain.links:
-            return ev.Entry(index, record.type, None, ())
-        if handler is None:
-            self._chain.add(record.uuid, index)
-            return ev.Entry(index, record.type, None, ())
-        self._seq, self._time = index, epoch_ms(record.timestamp)
+        if (handler := self._HANDLERS.get(kind)) is None or uuid in self._chain.links:
+            if uuid is not None:
+                self._chain.add(uuid, index)
+            return ev.Entry(index, kind, None, ())
+        self._seq, self._time = index, (time := epoch_ms(record.timestamp))
         if record.is_sidechain and self._sidechain is False:
-            return ev.Entry(index, record.type, self._time, inline_child(record))
+            return ev.Entry(index, kind, time, inline_child(record))
         self._size(record)  # This is what bad content fails in, so it comes before any change.
-        events = self._identity(record) if self._sidechain is None and record.uuid else []
+        events = self._identity(record) if self._sidechain is None and uuid else []
         if record.version != self._version and record.version:
             self._version = record.version
             self._clues.written_by(record.version)
-            events += [self._clues.limits()] if self._header else []
-        if self._time is not None and record.type in _TIMED:
-            if calls := self._model_calls.until(self._time):
-                events += self._placed(calls)
-            self.out_of_order = self._model_calls.out_of_order
+            events += self._limits() if self._header else []
+        if time is not None and kind in _TIMED and (calls := self._model_calls.until(time)):
+            events += self._placed(calls)
         events += handler(self, record)
-        self._chain.add(record.uuid, index)
-        return ev.Entry(index, record.type, self._time, events)
+        if uuid is not None:
+            self._chain.add(uuid, index)
+        return ev.Entry(index, kind, time, events)
+
+    @property
+    def out_of_order(self) -> bool:
+        return self._model_calls.out_of_order
 
     def read_side(self, line: bytes) -> None:
         self._model_calls.read(line)
-        self.out_of_order = self._model_calls.out_of_order
 
     def flush(self) -> ev.Entry | None:
         events = self._placed(self._model_calls.rest())
@@ -114,22 +115,26 @@ class ClaudeCodeReader(Reader):
         return [*self._requests.fail_all(), *calls]
 
     def _size(self, record: Record) -> None:
-        parts = self.gather(self._seq, OVERHEAD)
-        if record.type in ("user", "assistant") and record.message is None:
-            raise ValueError(f"a record of type {record.type} has no message")
+        kind, message = record.type, record.message
         self.calls.cwd = self.calls.cwd or record.cwd
-        if record.type == "assistant" and record.message:
-            parts.spare = 0 if record.message.id in self._responses else OVERHEAD
-            self._messages.model = record.message.model or ""
-            self._messages.add_reply(record.message.content, parts)
-        elif record.type == "user" and record.message:
-            self._messages.add_input(record, record.message.content, parts)
-        elif record.attachment:
-            self._messages.add_attachment(record, parts)
+        if kind != "assistant" and kind != "user":
+            if kind == "attachment":
+                self._messages.add_attachment(record, self.gather(self._seq, OVERHEAD))
+        elif message is None:
+            raise ValueError(f"a record of type {kind} has no message")
+        elif kind == "user":
+            self._messages.add_input(record, message.content, self.gather(self._seq, OVERHEAD))
+        else:
+            self._messages.model = message.model or ""
+            spare = 0 if message.id in self._responses else OVERHEAD
+            self._messages.add_reply(message.content, self.gather(self._seq, spare))
 
     def _node(self) -> Events:
         assert self.gathered is not None
-        return [ev.Message(self.gathered.node())] if self.gathered.parts else []
+        return self.gathered.message()
+
+    def _limits(self) -> Events:
+        return self._requests.under(self._clues.limits())
 
     def _identity(self, record: Record) -> Events:
         self._sidechain, self.calls.cwd = record.is_sidechain, record.cwd
@@ -174,13 +179,13 @@ class ClaudeCodeReader(Reader):
             return [*self._node(), *self._numbering.end_turn("aborted")]
         if record.is_meta or tag not in (None, "task-notification"):
             self._numbering.new_turn_due |= not record.is_meta
-            clue = [self._clues.limits()] if self._clues.read_output(text) else []
+            clue = self._clues.read_output(text)
             events = self._branch(record)
             self._chain.add(record.uuid, self._seq, is_prompt=tag == "command")
             if tag == "command":
                 self._command = typed_command(text)[:LABEL]
                 events += self._end_answered_turn()
-            return [*events, *self._node(), *clue]
+            return [*events, *self._node(), *(self._limits() if clue else ())]
         events = self._branch(record, is_prompt=True)
         self._chain.add(record.uuid, self._seq, is_prompt=True)
         self._requests.forget()
@@ -199,7 +204,7 @@ class ClaudeCodeReader(Reader):
         if about and about.type == "model" and isinstance(about.identity, dict):
             self._clues.logs_requests = True
             self._clues.chose(str(about.identity.get("modelId")))
-            events.append(self._clues.limits())
+            events += self._limits()
         return events
 
     def _shape(self, record: Record) -> Events:
@@ -231,18 +236,18 @@ class ClaudeCodeReader(Reader):
         return self._requests.sent(record.id or str(self._seq), sent)
 
     def _assistant(self, record: Record) -> Events:
-        message = record.message
-        assert message is not None and self.gathered is not None
+        message, parts = record.message, self.gathered
+        assert message is not None and parts is not None
         if message.model == "<synthetic>":
             return self._client_message(record, message)
         key = message.id or self._seq
         is_new = key not in self._responses
-        reply = self._responses[key] = self._responses.get(key, 0) + self.gathered.tokens
+        reply = self._responses[key] = self._responses.get(key, 0) + parts.tokens
         self._reply_time = self._time or 0
         settled = settled_by(message, reply, key)
         events: Events = [settled]
         self._has_answered |= is_new
-        for part in self.gathered.parts:
+        for part in parts.parts:
             self._has_answered &= part.kind != "call"
         if is_new:
             settled.cache_ms = self._cache_ms = cache_life(record, settled.usage, self._cache_ms)
@@ -254,7 +259,7 @@ class ClaudeCodeReader(Reader):
             events += self._numbering.settle(settled)
             if self._copies.includes(record, self._time):
                 events.append(ev.Copied(more=False))
-        events += self._node()
+        events += parts.message()
         if message.usage and message.usage.iterations:
             events += advice_in(message, key)
         reason = (
@@ -270,7 +275,7 @@ class ClaudeCodeReader(Reader):
             return []
         self._header, self._asked = replace(self._header or Header(), model=model), None
         self._clues.answered(model)
-        return [ev.HeaderSet(self._header), self._clues.limits()]
+        return [ev.HeaderSet(self._header), *self._limits()]
 
     def _client_message(self, record: Record, message: Message) -> Events:
         if not record.is_api_error_message:
@@ -297,7 +302,7 @@ class ClaudeCodeReader(Reader):
         ):
             events += self._numbering.end_turn("completed")
         elif isinstance(record.content, str) and self._clues.read_output(record.content):
-            events.append(self._clues.limits())
+            events += self._limits()
         return events
 
     def _boundary(self, about: Compaction) -> Events:

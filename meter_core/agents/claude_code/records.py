@@ -9,20 +9,20 @@ from ...model import usage as values
 from ..reader import Count, Delay
 
 
-class CacheCreation(Struct):
+class CacheCreation(Struct, gc=False):
     ephemeral_1h_input_tokens: Count | None = None
 
 
-class OutputDetails(Struct):
+class OutputDetails(Struct, gc=False):
     thinking_tokens: Count | None = None
 
 
-class ServerTools(Struct):
+class ServerTools(Struct, gc=False):
     web_search_requests: Count | None = None
     web_fetch_requests: Count | None = None
 
 
-class Counts(Struct):
+class Counts(Struct, gc=False):
     input_tokens: Count = 0
     output_tokens: Count = 0
     cache_read_input_tokens: Count | None = None
@@ -62,7 +62,7 @@ class Usage(Counts):
     iterations: list[Counts] | None = None
 
 
-class Message(Struct):
+class Message(Struct, gc=False):
     content: str | list[dict[str, Any]] = ""
     id: str | None = None
     model: str | None = None
@@ -71,7 +71,7 @@ class Message(Struct):
     usage: Usage | None = None
 
 
-class Params(Struct):
+class Params(Struct, gc=False):
     model: str | None = None
     betas: tuple[str, ...] = ()
     thinking: dict[str, Any] | None = None
@@ -131,7 +131,7 @@ class Compaction(Struct, rename="camel"):
     preserved_segment: Segment | None = None
 
 
-class ToolResult(Struct, rename="camel"):
+class ToolResult(Struct, rename="camel", gc=False):
     """What a tool returned, which the message repeats. Only this of it is new."""
 
     agent_id: Any = None
@@ -144,7 +144,7 @@ class ModelTotal(Struct, rename="camel"):
     cache_creation_input_tokens: Count = 0
 
 
-class Record(Struct, rename="camel"):
+class Record(Struct, rename="camel", gc=False):
     type: str
     subtype: str | None = None
     uuid: str | None = None

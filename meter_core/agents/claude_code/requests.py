@@ -25,6 +25,7 @@ class Requests:
         self._numbering = numbering
         self._queue: dict[str, Sent] = {}
         self._header: Header | None = None  # Of the last one to be opened.
+        self._limits: ev.LimitsSet | None = None
 
     def __bool__(self) -> bool:
         return bool(self._queue)
@@ -49,6 +50,11 @@ class Requests:
     def fail_all(self) -> list[ev.Event]:
         return [event for _ in range(len(self._queue)) for event in self.fail(_UNANSWERED, None)]
 
+    def under(self, limits: ev.LimitsSet) -> list[ev.Event]:
+        """Sets the limits, if they are new."""
+        last, self._limits = self._limits, limits
+        return [] if limits == last else [limits]
+
     def forget(self) -> None:
         self._queue.clear()
 
@@ -58,7 +64,7 @@ class Requests:
         first = next(iter(self._queue.values()))
         events: list[ev.Event] = [] if first.header is self._header else [ev.HeaderSet(first.header)]
         self._header = first.header
-        return [*events, first.limits, *self._numbering.open_attempt(first.time)]
+        return [*events, *self.under(first.limits), *self._numbering.open_attempt(first.time)]
 
     def _drop_first(self) -> None:
         if self._queue:

@@ -81,13 +81,15 @@ class CodexReader(Reader):
             return ev.Entry(index, bare.type, None, ())
         self._seq, self._time = index, epoch_ms(record.timestamp)
         ends_replay = self._replaying and is_own(record, self._meta)
-        events = self._HANDLERS[type(record.payload)](self, record.payload)
+        events = self._HANDLERS[type(payload := record.payload)](self, payload)
         if ends_replay:
             self._replaying, self._responses.counters_inherited = False, True
             events.insert(0, ev.Copied(more=False))
         entry = ev.Entry(index, r.TYPES[type(record)], self._time, events)
-        begun, self._begun = self._begun, True
-        return entry if begun or self._meta else self.without_start(entry, "Codex")
+        if self._begun:
+            return entry
+        self._begun = True
+        return entry if self._meta else self.without_start(entry, "Codex")
 
     def _session_meta(self, meta: r.MetaPayload) -> Events:
         if self._meta is not None:
@@ -138,7 +140,8 @@ class CodexReader(Reader):
             responses.input(self._time)
         if first.kind == "user":
             events += self._prompt(first)
-        return [*events, ev.Message(parts.node())]
+        events.append(ev.Message(parts.node()))
+        return events
 
     def _prompt(self, part: Part) -> Events:
         events: Events = []

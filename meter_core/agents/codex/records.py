@@ -9,7 +9,7 @@ from ...model import usage as model
 from ..reader import Count, Size
 
 
-class Usage(Struct):
+class Usage(Struct, gc=False):
     input_tokens: Count = 0
     cached_input_tokens: Count | None = None
     cache_write_input_tokens: Count | None = None
@@ -38,12 +38,12 @@ class Usage(Struct):
         )
 
 
-class Cumulative(Struct, frozen=True):
+class Cumulative(Struct, frozen=True, gc=False):
     input_tokens: int = 0
     total_tokens: int = 0
 
 
-class Info(Struct):
+class Info(Struct, gc=False):
     last_token_usage: Usage
     total_token_usage: Cumulative
     model_context_window: Size | None = None
@@ -85,7 +85,7 @@ class ItemNotes(Struct):
     content_item_kinds: tuple[str, ...] | None = None
 
 
-class Item(Struct):
+class Item(Struct, gc=False):
     type: str
     role: str | None = None
     content: str | list[dict[str, Any]] | None = None
@@ -102,7 +102,7 @@ class Item(Struct):
     notes: ItemNotes | None = msgspec.field(default=None, name="internal_chat_message_metadata_passthrough")
 
 
-class UsagePayload(Struct):
+class UsagePayload(Struct, gc=False):
     usage: Usage
     response_id: str | None = None
     model: str | None = None
@@ -112,13 +112,13 @@ class Settings(Struct):
     service_tier: str | None = None
 
 
-class Completed(Struct):
+class Completed(Struct, gc=False):
     type: str = ""
     kind: Any = None
     agent_thread_id: str | None = None
 
 
-class EventPayload(Struct):
+class EventPayload(Struct, gc=False):
     type: str
     turn_id: str | None = None
     started_at: int | None = None
@@ -138,7 +138,7 @@ class CompactedPayload(Struct):
     compaction_response_id: str | None = None
 
 
-class Record(Struct, tag_field="type", kw_only=True):
+class Record(Struct, tag_field="type", kw_only=True, gc=False):
     timestamp: str | None = None
     ordinal: Count | None = None
 

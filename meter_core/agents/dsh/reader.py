@@ -70,21 +70,19 @@ class DshReader(Reader):
         if self._version < 0:
             return self._open(line, index)
         try:
-            record = decode(line, r.RECORD)
+            record: Any = decode(line, r.RECORD)
         except msgspec.ValidationError as error:
             entry = self._other(line, error, index)
         else:
-            kind = type(record)
-            if isinstance(record, r.Packed):
+            if (handler := self._HANDLERS.get(kind := type(record))) is None:
                 entry = self._packed(record)
             elif record.surface_op is not None and kind not in _ROLES:
                 raise ValueError(f"{r.TYPES[kind]} changes the window, which it should not")
             else:
-                fault = self._restarts.notice(record.seq, record.time, index)
-                self._seq = record.seq + self._restarts.shift
-                entry = ev.Entry(
-                    self._seq, r.TYPES[kind], record.time, self._HANDLERS[kind](self, record), 1, fault
-                )
+                seq, time = record.seq, record.time
+                fault = self._restarts.notice(seq, time, index)
+                self._seq = seq = seq + self._restarts.shift
+                entry = ev.Entry(seq, r.TYPES[kind], time, handler(self, record), 1, fault)
         if self._seed is not None and self._seed.ends_before(entry, index):
             self._seed = None
             entry.events = (ev.Copied(more=False), *entry.events)

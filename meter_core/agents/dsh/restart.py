@@ -10,13 +10,14 @@ class Restarts:
 
     def notice(self, seq: int, time: int | None, due: int) -> str | None:
         """Says so if the seqs start again here. A record that is only repeated is not newer."""
-        fault = None
-        if seq + self.shift <= self._reached and time is not None and time > self._latest:
-            fault, self.shift, self._first = f"seq starts again at {seq}", due - seq, seq
-        if seq + self.shift == due:
-            self._reached = due
-            if time is not None and time > self._latest:
+        fault, shifted = None, seq + self.shift
+        if time is not None and time > self._latest:
+            if shifted <= self._reached:
+                fault, self.shift, self._first, shifted = f"seq starts again at {seq}", due - seq, seq, due
+            if shifted == due:
                 self._latest = time
+        if shifted == due:
+            self._reached = due
         return fault
 
     def named(self, seq: int) -> int:

@@ -48,6 +48,10 @@ class OpenCodeReader(Reader):
         self._results: dict[str, int] = {}  # The seq of each, by its call.
         self._pruned: dict[int, int] = {}  # From the seq of a placeholder to that of its result.
 
+    @property
+    def out_of_order(self) -> bool:
+        return self._unlisted.overstated
+
     def read(self, line: bytes, index: int) -> ev.Entry:
         record, events = decode(line, r.RECORD), []
         self._seq = index
@@ -173,7 +177,6 @@ class OpenCodeReader(Reader):
 
     def _sums(self, record: r.Sums) -> Events:
         events = self._unlisted.beyond(record)
-        self.out_of_order = self._unlisted.overstated
         return [*self._fork.at(self._born), *events] if events else []
 
     _HANDLERS: ClassVar[dict[type, Callable[["OpenCodeReader", Any], Events]]] = {

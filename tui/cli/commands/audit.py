@@ -7,19 +7,19 @@ from collections.abc import Iterator
 
 from msgspec import to_builtins
 
-from meter_core import Audit, Family, Relatives, Snapshot, Source, audit, cache_expiry, open_log
+from meter_core import Audit, Family, Relatives, Snapshot, Source, audit, cache_expiry
 
 from ...text.formats import plural
 from ...text.lines import Line, fit
 from ..output.json import SCHEMA, Json, log_text, session_json, usd, write_json
-from .common import damage, locate, options, redactor
+from .common import damage, locate, options, read, redactor
 
 MOST_PRINTED = 30
 
 
 def run(given: Namespace) -> int:
     source, redact = locate(given, given.session), redactor(given)
-    snapshot = open_log(source, **options(given))
+    snapshot = read(given, source)
     relatives = Family(source, **options(given)).refresh(snapshot.session)
     found, snapshot = redact(audit(snapshot, relatives.snapshots)), redact(snapshot)
     if given.json:

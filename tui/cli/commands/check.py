@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from meter_core import Family, LogError, open_log
+from meter_core import Family, LogError
 
 from ...text.formats import folder
 from ...text.safe import clean
@@ -11,7 +11,7 @@ from ..budgets import BUDGETS, judge
 from ..exit_codes import BROKEN, DAMAGED, FINE, UNABLE
 from ..output.json import SCHEMA, Json, log_text, path_text, session_json, write_json
 from ..stdin import named
-from .common import complain, damage, locate, options
+from .common import complain, damage, locate, options, read
 
 _WORDS = {FINE: "ok", BROKEN: "BROKEN", UNABLE: "UNKNOWN"}
 
@@ -26,7 +26,7 @@ def run(given: Namespace) -> int:
     for name in given.sessions or [None]:
         try:
             source = locate(given, name, parents=False)
-            snapshot = open_log(source, **options(given))
+            snapshot = read(given, source)
         except LogError as error:
             complain(str(error))
             codes.add(UNABLE)

@@ -4,11 +4,13 @@ import os
 import sys
 from argparse import Namespace
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol, TypeVar, cast
 
-from meter_core import Index, LogError, OptionNames, Relatives, Snapshot, Source
+from meter_core import Index, LogError, OptionNames, Relatives, Session, Snapshot, Source
 from meter_core.catalogue.models import keep_tariffs_in
+from meter_core.session.session import read_once
 from meter_core.sources.cache import Cache
 
 from ...settings import cache_folder, read_settings
@@ -18,6 +20,8 @@ from .. import stdin
 from ..exit_codes import DAMAGED, FINE
 
 T = TypeVar("T")
+LARGE = 10_000  # Records.
+_last_read: list[Session] = []  # Freeing it would take longer than printing it does, so it stays to the end.
 
 
 def prepare(given: Namespace) -> None:
@@ -33,6 +37,27 @@ def options(given: Namespace) -> OptionNames:
     return cast(
         OptionNames, {**asked, "models": given.settings.models, "checkpoints": given.cache, "fork": True}
     )
+
+
+def read(given: Namespace, source: Source, hurry: bool = False) -> Snapshot:
+    """Reads all of a log. In a `hurry`, the command ends without waiting for a large checkpoint."""
+    _last_read[:] = [session := Session(source, **options(given))]
+    snapshot = read_once(session, save=False)
+    if hurry and session.unsaved >= LARGE and sys.platform == "linux":
+        given.cleanup.callback(_save_behind, session)
+    else:
+        deque(session.saving(), maxlen=0)
+    return snapshot
+
+
+def _save_behind(session: Session) -> None:
+    with suppress(OSError):
+        if os.fork() == 0:
+            try:
+                os.closerange(0, 3)  # Whoever reads the output waits for its end.
+                deque(session.saving(), maxlen=0)
+            finally:
+                os._exit(0)
 
 
 def working_folder() -> Path:

@@ -27,7 +27,7 @@ from ...text import formats
 from ...text.formats import at_least, full
 from ...text.lines import Line, fit
 from ..output.json import SCHEMA, Json, log_text, session_json, usd, write_json
-from .common import damage, locate, options, redactor
+from .common import damage, locate, options, read, redactor
 
 MOST_DIFF_LINES = 40  # For each text.
 _BILLED = {"promptTokens": "prompts billed", "outputTokens": "output", "usd": "list price"}
@@ -62,7 +62,7 @@ def run(given: Namespace) -> int:
 
 def _two_moments(given: Namespace) -> tuple[list[Side], list[Change]]:
     source = locate(given, next(iter(given.sessions), None))
-    whole = open_log(source, **options(given))
+    whole = read(given, source)
     seqs = (given.start, whole.revision - 1 if given.end is None else given.end)
     if (late := max(seqs)) >= whole.revision:
         raise LogError(f"there is no seq {late}; the last is {whole.revision - 1}")
@@ -76,7 +76,7 @@ def _two_moments(given: Namespace) -> tuple[list[Side], list[Change]]:
 def _two_sessions(given: Namespace) -> tuple[list[Side], list[Change]]:
     sides, starts = [], list[Start]()
     for source in (locate(given, name) for name in given.sessions):
-        snapshot = open_log(source, **options(given))
+        snapshot = read(given, source)
         if (start := start_of_session(snapshot)) is None:
             raise LogError(f"{source} has no first request that was answered")
         starts.append(start)

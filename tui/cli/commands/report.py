@@ -1,24 +1,19 @@
 """`ctxtop report`: the figures now."""
 
-import os
 import sys
 from argparse import Namespace
-from collections import deque
-from contextlib import suppress
 
-from meter_core import Family, Session, Snapshot, Source, open_log
-from meter_core.session.session import read_once
+from meter_core import Family, open_log
 
 from ..output.json import write_json
-from .common import damage, locate, options, redactor
-
-LARGE = 30_000  # Records.
+from .common import damage, locate, options, read, redactor
 
 
 def run(given: Namespace) -> int:
     source, redact = locate(given, given.session), redactor(given)
-    read = _read(given, source) if given.at is None else open_log(source, at=given.at, **options(given))
-    snapshot = redact(read)
+    whole = given.at is None
+    logged = read(given, source, hurry=True) if whole else open_log(source, at=given.at, **options(given))
+    snapshot = redact(logged)
     if given.csv:
         from ..output.report_csv import write_csv
 
@@ -26,7 +21,7 @@ def run(given: Namespace) -> int:
         return damage(snapshot)
     past = given.at is not None and given.at < snapshot.revision
     until = snapshot.activity.since if past else None
-    relatives = redact(Family(source, until=until, **options(given)).refresh(read.session))
+    relatives = redact(Family(source, until=until, **options(given)).refresh(logged.session))
     if given.json:
         from ..output.report_json import report
 
@@ -39,24 +34,3 @@ def run(given: Namespace) -> int:
 
         print_report(snapshot, relatives, given.cost, past)
     return damage(snapshot, relatives)
-
-
-def _read(given: Namespace, source: Source) -> Snapshot:
-    session = Session(source, **options(given))
-    snapshot = read_once(session, save=False)
-    given.cleanup.callback(_save, session)
-    return snapshot
-
-
-def _save(session: Session) -> None:
-    """Nobody should wait for a large checkpoint once the report is out, so a child process stores it."""
-    if session.unsaved < LARGE or sys.platform != "linux":
-        deque(session.saving(), maxlen=0)
-        return
-    with suppress(OSError):
-        if os.fork() == 0:
-            try:
-                os.closerange(0, 3)  # Whoever reads the output waits for its end.
-                deque(session.saving(), maxlen=0)
-            finally:
-                os._exit(0)

@@ -7,14 +7,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from meter_core import LogError, Snapshot, Source, identify, open_log
+from meter_core import LogError, Snapshot, Source, identify
 from meter_core.model.quotas import quota_of
 from meter_core.sources.json import loose
 
 from ...text import formats
 from ..exit_codes import FINE
 from ..output.status_line import status_line
-from .common import damage, locate, options
+from .common import damage, locate, read
 
 _STDIN_BYTES = 1 << 20
 _QUOTAS = {"five_hour": 5 * 60, "seven_day": 7 * 24 * 60}
@@ -31,7 +31,7 @@ def run(given: Namespace) -> int:
         raise LogError("the JSON on standard input has no transcript_path")
     else:
         source = locate(given, given.session)
-    snapshot = _told(open_log(source, **options(given)), hook)
+    snapshot = _told(read(given, source), hook)
     template = given.settings.status_format if given.format is None else given.format
     print(status_line(snapshot, template, given.color))
     code = damage(snapshot)
