@@ -94,10 +94,13 @@ class Feeder:
 
     @property
     def at_rest(self) -> bool:
-        """Whether it can be stored, and with no text but labels."""
-        reader = self.pipeline.reader
+        """Whether it can be frozen."""
         files = self._main.at_rest and (self._side is None or self._side.at_rest) and all(self._earlier)
-        return files and reader is not None and not (reader.holds_text or self._stopped or self.refusal)
+        return files and not (self._stopped or self.refusal)
+
+    @property
+    def holds_only_labels(self) -> bool:
+        return self.pipeline.reader is not None and not self.pipeline.reader.holds_text
 
     def resume(self) -> bool:
         """After it has been stored and loaded. False if any byte that it had read is another now."""

@@ -100,8 +100,15 @@ class Session:
     def saving(self, least: int = WORTH_SAVING) -> Iterator[None]:
         """Stores a checkpoint in short steps, between which reading may go on. It does so once at most."""
         checkpoint, self._checkpoint = self._checkpoint, None
-        if checkpoint and self._sound and self._feeder.weight >= least and self._feeder.at_rest:
-            yield from checkpoint.saving(self._feeder)
+        feeder = self._feeder
+        if (
+            checkpoint
+            and self._sound
+            and feeder.weight >= least
+            and feeder.at_rest
+            and feeder.holds_only_labels
+        ):
+            yield from checkpoint.saving(feeder)
 
     @property
     def unsaved(self) -> int:

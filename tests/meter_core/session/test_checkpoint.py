@@ -9,7 +9,7 @@ import pytest
 
 from meter_core import Model, Prices, Session, audit, open_log
 from meter_core.model import rows
-from meter_core.session import checkpoint, pipeline
+from meter_core.session import checkpoint, pipeline, tally
 from meter_core.session.freezing import thaw
 from meter_core.sources import cache
 from tests.support import claude_code, codex
@@ -36,8 +36,8 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def folded(monkeypatch):
     """Gains each record that is folded."""
-    entries, apply = [], pipeline.apply
-    monkeypatch.setattr(pipeline, "apply", lambda state, entry: (entries.append(entry), apply(state, entry)))
+    entries, apply = [], tally.apply
+    monkeypatch.setattr(tally, "apply", lambda state, entry: (entries.append(entry), apply(state, entry)))
     return entries
 
 
@@ -168,7 +168,7 @@ def test_loading_runs_no_code(tmp_path, folder, monkeypatch, called):
 
     data = pickle.dumps(Planted())
     with pytest.raises(pickle.UnpicklingError, match="no part of a fold"):
-        thaw(memoryview(struct.pack("<Q", len(data)) + data), "dsh", {}, pipeline.Hooks())
+        thaw(memoryview(struct.pack("<Q", len(data)) + data), "dsh", pipeline.Pipeline({}, tally.Tally({})))
     assert not (tmp_path / "ran").exists()
 
 

@@ -274,7 +274,7 @@ def test_an_unreadable_file_keeps_its_figures_and_recovers(tmp_path, monkeypatch
         raise PermissionError(13, "Permission denied")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "open", refuse)
+        patch.setattr("meter_core.sources.files.FileIO", refuse)
         for _ in range(2):
             with pytest.raises(LogError, match="Permission denied"):
                 live.refresh()

@@ -10,7 +10,7 @@ import pytest
 from meter_core import Index, LogError, Meter, Session, open_log
 from meter_core.agents.reader import Reader
 from meter_core.fold.state import State
-from meter_core.session import pipeline
+from meter_core.session import tally
 from tests.support import claude_code, codex
 from tests.support.dsh import DshLog, tool
 from tests.support.generate import any_session
@@ -20,7 +20,7 @@ from tests.support.sessions import steady
 @pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError])
 @pytest.mark.parametrize("after", [0, 3, 11])
 def test_an_interrupted_refresh_loses_nothing(tmp_path, monkeypatch, after, error):
-    live, real, calls = Session(steady(10).write(tmp_path / "log")), pipeline.apply, []
+    live, real, calls = Session(steady(10).write(tmp_path / "log")), tally.apply, []
 
     def apply(*arguments):
         calls.append(None)
@@ -28,7 +28,7 @@ def test_an_interrupted_refresh_loses_nothing(tmp_path, monkeypatch, after, erro
             raise error
         real(*arguments)
 
-    monkeypatch.setattr(pipeline, "apply", apply)
+    monkeypatch.setattr(tally, "apply", apply)
     with pytest.raises(error):
         live.refresh()
     assert (len(live.refresh().attempts), live.snapshot().billed.own.output_tokens) == (10, 100)
