@@ -1,12 +1,13 @@
 """Reads a large log on two cores: a forked process runs the feeder, and this one tallies what it sends.
 
-It is only a short cut. At anything unusual it gives up, and the log is read again in the ordinary way.
+It is only a short cut. At anything unusual it raises RewrittenError, and the log is read in the ordinary way.
 """
 
 import fcntl
 import os
+import weakref
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from operator import attrgetter
@@ -17,6 +18,7 @@ from msgspec import Struct
 
 from ..errors import LogError
 from ..model.identity import Source, Span
+from ..sources.records import RewrittenError
 from .feeder import Feeder
 from .tally import News
 
@@ -26,71 +28,88 @@ PIPE_BYTES = 1 << 20  # The most that Linux allows by default.
 class _Step(Struct):
     done: float
     news: list[News]
-    feeder: bytes = b""  # After the last.
+    weight: int | None = None  # The last has it, and is followed by the frozen feeder.
 
     def take(self, news: News) -> None:
         self.news.append(news)
 
 
-def read_ahead(fresh: Feeder, agent: str) -> Generator[float, None, Feeder | None]:
-    """Does what `fresh.read` does, but uses it up. Returns a feeder to go on with, unless it gave up."""
-    with suppress(OSError, ValueError, LogError):
+class Ahead:
+    """Reads in place of a fresh feeder, and into its tally. Raises OSError if it can have no process."""
+
+    def __init__(self, fresh: Feeder, agent: str) -> None:
+        self.weight: int | None = None  # The feeder's, once all is read.
+        self._fresh = fresh
+        self._agent = agent
         receiving, sending = os.pipe()
-        with os.fdopen(receiving, "rb") as inbox, os.fdopen(sending, "wb") as outbox:
+        self._inbox = os.fdopen(receiving, "rb")
+        with os.fdopen(sending, "wb") as outbox:
             with suppress(OSError):
                 fcntl.fcntl(sending, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
             if (child := os.fork()) == 0:
-                _send(fresh, inbox, outbox)
-            try:
-                outbox.close()
-                return (yield from _receive(fresh, agent, inbox))
-            finally:
-                inbox.close()  # This ends the child at its next step.
-                with suppress(ChildProcessError):
-                    os.waitpid(child, 0)
-    return None
+                _send(fresh, self._inbox, outbox)
+        weakref.finalize(self, _end, self._inbox, child)
+
+    def read(self) -> Iterator[float]:
+        try:
+            while self.weight is None:
+                step = _STEP.decode(self._receive())
+                for news in step.news:
+                    self._fresh.tally.take(news)
+                self.weight = step.weight
+                yield step.done
+        except (ValueError, LogError):
+            raise RewrittenError from None
+
+    def feeder(self) -> Feeder:
+        """The one to go on with, once all is read."""
+        from .freezing import thaw
+
+        feeder = thaw(memoryview(self._receive()), self._agent, self._fresh.pipeline)
+        feeder.tally = feeder.pipeline.sink = self._fresh.tally
+        return feeder
+
+    def _receive(self) -> bytes:
+        size = int.from_bytes(self._inbox.read(8))
+        if not size or len(data := self._inbox.read(size)) < size:
+            raise RewrittenError
+        return data
 
 
 def _send(feeder: Feeder, inbox: BinaryIO, outbox: BinaryIO) -> NoReturn:
-    def send() -> None:
-        data = encoder.encode(step)
+    def send(data: bytes) -> None:
         outbox.writelines((len(data).to_bytes(8), data))
         outbox.flush()
-        step.news.clear()
 
     try:
         inbox.close()
+        os.closerange(1, 3)  # Whoever reads the output waits for its end.
         encoder = msgspec.msgpack.Encoder(enc_hook=attrgetter("source.path", "offset", "line"))
         step = feeder.pipeline.sink = _Step(0.0, [])
         for step.done in feeder.read():
-            send()
+            send(encoder.encode(step))
+            step.news.clear()
         if feeder.at_rest:
+            step.weight = feeder.weight
+            send(encoder.encode(step))
             from .freezing import Pieces, freeze
 
             feeder.pipeline.sink, pieces = feeder.tally, Pieces()
             deque(freeze(feeder, pieces), maxlen=0)
-            step.feeder = b"".join(pieces)
-            send()
+            send(b"".join(pieces))
     finally:
         os._exit(0)
 
 
-def _receive(feeder: Feeder, agent: str, inbox: BinaryIO) -> Generator[float, None, Feeder]:
-    from .freezing import thaw
-
-    decoder = msgspec.msgpack.Decoder(_Step, dec_hook=lambda _, fields: _span(*fields))
-    while True:
-        step = decoder.decode(inbox.read(int.from_bytes(inbox.read(8))))
-        for news in step.news:
-            feeder.tally.take(news)
-        if step.feeder:
-            break
-        yield step.done
-    ahead = thaw(memoryview(step.feeder), agent, feeder.pipeline)
-    ahead.tally = ahead.pipeline.sink = feeder.tally
-    return ahead
+def _end(inbox: BinaryIO, child: int) -> None:
+    inbox.close()  # This ends the child at its next step.
+    with suppress(ChildProcessError):
+        os.waitpid(child, 0)
 
 
 @lru_cache(maxsize=64)
 def _span(path: str, offset: int, line: int) -> Span:
     return Span(Source(path), offset, line)
+
+
+_STEP = msgspec.msgpack.Decoder(_Step, dec_hook=lambda _, fields: _span(*fields))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
 from itertools import chain
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from msgspec.structs import replace
 
@@ -27,6 +27,9 @@ from .feeder import Feeder
 from .head import identify
 from .index import Index
 from .pipeline import Hooks
+
+if TYPE_CHECKING:
+    from .ahead import Ahead
 
 WORTH_SAVING = 1000  # Records.
 WORTH_A_FORK = 2_000_000  # Bytes.
@@ -48,6 +51,7 @@ class Session:
         self._survey = Throttle()
         self._checkpoint: Checkpoint | None = None  # Until it has been saved.
         self._first_read = True
+        self._ahead: Ahead | None = None  # Until the feeder has taken over from it.
 
     @property
     def live_source(self) -> Source:
@@ -57,7 +61,7 @@ class Session:
     @property
     def recognised(self) -> bool:
         """Whether a record has been read, and so whose log it is."""
-        return self._feeder.pipeline.reader is not None
+        return self._feeder.tally.recognised
 
     def snapshot(self) -> Snapshot:
         snapshot = self._feeder.tally.snapshot()
@@ -81,14 +85,15 @@ class Session:
             if list(self.read()):
                 yield self.snapshot()
 
-    def read(self) -> Iterator[float]:
+    def read(self, last: bool = False) -> Iterator[float]:
         """Reads what is new in steps of a few milliseconds, yielding the share of the file that is done.
 
         Whatever breaks off a step, even Ctrl-C, leaves the session unsound, and the next read starts afresh.
+        One that is likely to be the `last` leaves it to the next to get ready for more.
         """
         while True:
             with suppress(RewrittenError):
-                for done in self._steps():
+                for done in self._steps(last):
                     self._sound = True
                     yield done
                     self._sound = False
@@ -99,25 +104,22 @@ class Session:
 
     def saving(self, least: int = WORTH_SAVING) -> Iterator[None]:
         """Stores a checkpoint in short steps, between which reading may go on. It does so once at most."""
+        if self._checkpoint and self._ahead:
+            with suppress(LogError):
+                deque(self.read(), maxlen=0)
         checkpoint, self._checkpoint = self._checkpoint, None
-        feeder = self._feeder
-        if (
-            checkpoint
-            and self._sound
-            and feeder.weight >= least
-            and feeder.at_rest
-            and feeder.holds_only_labels
-        ):
-            yield from checkpoint.saving(feeder)
+        can_be_stored = self._sound and self._feeder.at_rest and self._feeder.holds_only_labels
+        if checkpoint and can_be_stored and self._feeder.weight >= least:
+            yield from checkpoint.saving(self._feeder)
 
     @property
     def unsaved(self) -> int:
         """About how many records a checkpoint would spare the next reader."""
-        return self._feeder.weight if self._checkpoint else 0
+        return ((self._ahead or self._feeder).weight or 0) if self._checkpoint else 0
 
     def _start(self, layout: Layout) -> Iterator[float]:
         hooks, options, folder = self.hooks, self._options, self._options.get("checkpoints")
-        self._feeder, self._checkpoint = Feeder(layout, options, hooks), None
+        self._feeder, self._checkpoint, self._ahead = Feeder(layout, options, hooks), None, None
         # Hooks must see every record, and code in the options cannot be told apart from other code.
         agent = self._home.agent if self._home and hooks == Hooks() and "routes" not in options else None
         if agent and folder:
@@ -128,14 +130,15 @@ class Session:
             if restored := self._checkpoint and self._checkpoint.restore(self._feeder):
                 self._feeder = restored
             elif options.get("fork") and _is_worth_a_fork(layout):
-                from .ahead import read_ahead
+                from .ahead import Ahead
 
-                self._feeder = (yield from read_ahead(Feeder(layout, options, hooks), agent)) or self._feeder
+                with suppress(OSError):
+                    self._ahead = Ahead(self._feeder, agent)
         if hooks.on_start:
             hooks.on_start()
         yield 0.0
 
-    def _steps(self) -> Iterator[float]:
+    def _steps(self, last: bool) -> Iterator[float]:
         afresh, self._sound = not self._sound, False
         if afresh or self._home is None or self._survey.due():
             title, layout = self._title, self._lay_out(afresh)
@@ -143,6 +146,11 @@ class Session:
                 yield from self._start(layout)
             elif title != self._title:
                 yield 1.0
+        if self._ahead:
+            yield from self._ahead.read()
+            if last:
+                return
+            self._feeder, self._ahead = self._ahead.feeder(), None
         yield from self._feeder.read()
 
     def _lay_out(self, afresh: bool) -> Layout:
@@ -187,7 +195,7 @@ def open_log(
 
 def read_once(session: Session, save: bool = True) -> Snapshot:
     """A log with nothing in it is an error here, since nothing more will come."""
-    deque(chain(session.read(), session.saving() if save else ()), maxlen=0)
+    deque(chain(session.read(last=True), session.saving() if save else ()), maxlen=0)
     snapshot = session.snapshot()
     if not session.recognised:
         why = (

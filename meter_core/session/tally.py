@@ -51,6 +51,7 @@ class Tally:
         self._state = State("unknown", Rules(logs_whole_header=True))
         self._problems = RowsBuilder[Problem]()
         self._problem_count = 0
+        self.recognised = False
 
     def take(self, news: News) -> None:
         if isinstance(news, Entries):
@@ -58,7 +59,7 @@ class Tally:
         elif isinstance(news, Damaged):
             self._report(news.problem)
         else:
-            self._state = State(news.agent, rules_for(news.agent, self._options))
+            self._state, self.recognised = State(news.agent, rules_for(news.agent, self._options)), True
 
     def snapshot(self) -> Snapshot:
         return take_snapshot(

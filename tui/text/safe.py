@@ -13,6 +13,7 @@ _SUSPECT = re.compile(f"[{_CONTROLS}{_JOINERS}]")
 _BREAKS = re.compile("[\t\n\v\f\r\x85\u2028\u2029]+")
 _JOINER = re.compile(f"[{_JOINERS}]")
 _RAW_IN_JSON = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+_PLAIN = bytes(range(0x7F))
 
 
 @lru_cache(maxsize=2048)
@@ -30,7 +31,7 @@ def inert(text: str) -> str:
 
 def inert_json(document: bytes) -> bytes:
     """The same JSON, with the controls that JSON lets through escaped."""
-    if document.isascii() and b"\x7f" not in document:
+    if not _RAW_IN_JSON.search(document.translate(None, _PLAIN).decode()):  # Quicker than a search of it all.
         return document
     return _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", document.decode()).encode()
 

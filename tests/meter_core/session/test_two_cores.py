@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from meter_core import LogError, Session
+from meter_core import LogError, Session, open_log
 from meter_core.session import ahead, pipeline, session
 from tests.support import claude_code, codex
 from tests.support.generate import claude_session
@@ -119,10 +119,20 @@ def test_a_read_that_is_left_off_loses_nothing(tmp_path):
     assert same(live.refresh(), path)
 
 
+def test_a_read_that_was_not_the_last_after_all(tmp_path):
+    log = claude_session(1)
+    live = Session(path := log.write(tmp_path / "log"), fork=True)
+    list(live.read(last=True))
+    assert live.recognised and same(live.snapshot(), path)
+    log.turn(claude_code.usage(900))
+    log.write(path)
+    assert same(live.refresh(), path)
+
+
 def test_what_it_read_can_be_a_checkpoint(tmp_path, read_here):
     path = claude_session(1, steps=400).write(tmp_path / "log")
-    Session(path, fork=True, checkpoints=str(tmp_path / "cache")).refresh()
-    snapshot = Session(path, checkpoints=str(tmp_path / "cache")).refresh()
+    open_log(path, fork=True, checkpoints=str(tmp_path / "cache"))
+    snapshot = open_log(path, checkpoints=str(tmp_path / "cache"))
     assert not read_here and same(snapshot, path)
 
 
