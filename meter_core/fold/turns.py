@@ -59,7 +59,7 @@ class Turns(Sequence[Turn]):
         end = len(self._attempts) if span.end is None else span.end
         replies = [row for row in self._attempts[span.first : end] if row.kind == "reply"]
         usages = [row.usage for row in replies if row.usage]
-        steps = len({row.step for row in replies} - {None})
+        steps, summed = len({row.step for row in replies} - {None}), _sum(usages) if usages else None
         return Turn(
             span.turn,
             reason=span.reason,
@@ -70,8 +70,8 @@ class Turns(Sequence[Turn]):
             steps=steps,
             retries=len(replies) - steps,
             routes=tuple(dict.fromkeys([(row.provider, row.model) for row in replies])),
-            usage=_sum(usages) if usages else None,
-            prompt_tokens=sum([usage.prompt for usage in usages]),
+            usage=summed,
+            prompt_tokens=summed.prompt if summed else 0,
             exact=span.reason is not None
             and 0 < len(usages) == len(replies)
             and all(map(_consistent, usages)),

@@ -1,6 +1,7 @@
 """The one thread that watches the session's log, folds it and publishes snapshots."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from time import monotonic, time
 
@@ -23,6 +24,11 @@ class LogWatcher(Watcher[Reading]):
     def __init__(self, source: Source, options: OptionNames, notify: Callable[[], object]) -> None:
         super().__init__(Reading(), notify)
         self._session = Session(source, **options)
+
+    def begin(self) -> None:
+        """Takes the first step on the caller's thread. While that is the only one, the session can fork."""
+        with suppress(LogError):
+            next(self._session.read(), None)
 
     def work(self) -> None:
         self._look()

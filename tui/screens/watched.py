@@ -41,6 +41,10 @@ class Watched:
             self.search = SearchWatcher(text, self.source, self._setup.options, known, self._notify)
             self.search.start()
 
+    def begin(self) -> None:
+        if self._log:
+            self._log.begin()
+
     def start(self) -> None:
         for watcher in self._watchers:
             watcher.start()

@@ -5,14 +5,12 @@ from functools import lru_cache
 
 from meter_core import masked
 
-_CONTROLS = "\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+# These are compiled when first used, which most commands never come to.
+_CONTROLS = "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 # Terminals disagree on how wide these make the characters around them.
-_JOINERS = "\u00ad\u200b-\u200d\u2060\ufe0e\ufe0f\ufeff"
-
-_SUSPECT = re.compile(f"[{_CONTROLS}{_JOINERS}]")
-_BREAKS = re.compile("[\t\n\v\f\r\x85\u2028\u2029]+")
-_JOINER = re.compile(f"[{_JOINERS}]")
-_RAW_IN_JSON = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+_JOINERS = "[\u00ad\u200b-\u200d\u2060\ufe0e\ufe0f\ufeff]"
+_BREAKS = "[\t\n\v\f\r\x85\u2028\u2029]+"
+_RAW_IN_JSON = "[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]"
 _PLAIN = bytes(range(0x7F))
 
 
@@ -24,16 +22,17 @@ def clean(text: str) -> str:
 
 def inert(text: str) -> str:
     """One line with nothing in it that a terminal would obey."""
-    if _SUSPECT.search(text) is None:
+    if text.isascii() and text.isprintable():
         return text
-    return _SUSPECT.sub("\ufffd", _JOINER.sub("", _BREAKS.sub(" ", text)))
+    return re.sub(_CONTROLS, "\ufffd", re.sub(_JOINERS, "", re.sub(_BREAKS, " ", text)))
 
 
 def inert_json(document: bytes) -> bytes:
     """The same JSON, with the controls that JSON lets through escaped."""
-    if not _RAW_IN_JSON.search(document.translate(None, _PLAIN).decode()):  # Quicker than a search of it all.
+    others = document.translate(None, _PLAIN).decode()  # Far quicker to search than the whole.
+    if not (others and re.search(_RAW_IN_JSON, others)):
         return document
-    return _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", document.decode()).encode()
+    return re.sub(_RAW_IN_JSON, lambda found: f"\\u{ord(found[0]):04x}", document.decode()).encode()
 
 
 def crash_report(error: BaseException) -> str:

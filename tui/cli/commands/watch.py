@@ -47,9 +47,10 @@ def show(setup: Setup) -> int:
     sys.setswitchinterval(0.001)  # Keys and paints must not wait long on a thread that is folding.
     from ...app import Ctxtop
 
+    app = Ctxtop(setup)
+    app.main.watched.begin()
     gc.freeze()
     gc.set_threshold(50_000, 20, 100)
     gc.enable()
-    app = Ctxtop(setup)
     app.run()
     return app.return_code or 0
