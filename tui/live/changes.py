@@ -1,34 +1,47 @@
 """Says when a file may have changed.
 
 Change events are only hints: macOS and Windows can send none for a file that stays open, and WSL none for a
-Windows drive. So the file's size and time are also looked at whenever the watcher wakes.
+Windows drive. So the file's size and time are also looked at as the watcher wakes.
 """
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from threading import Event
+from time import sleep
 
-# watchfiles' documented back end. Unlike `watch`, it can change its step without being set up again.
+# watchfiles' documented back end. Unlike `watch`, it can be asked again without being set up again.
 from watchfiles._rust_notify import RustNotify
 
-# It wakes every step, so the step trades delay for idle CPU.
-BUSY_STEP_MS, QUIET_STEP_MS, RESTING_STEP_MS = 4, 25, 60
+BUSY_NAP, QUIET_NAP = 0.004, 0.025  # Seconds. They trade delay for idle CPU.
 TIMER_MS = 500
-QUIET_AFTER, RESTING_AFTER = 2, 10  # Times that the timer has gone off with no change.
+QUIET_AFTER = 2  # Times that the timer has gone off with no change.
+NAPS_TO_A_LOOK = 8 if sys.platform == "linux" else 1  # A look costs as much as waking does.
 POLLS = 50  # With no watcher, before another is tried.
 
 
 class _Until:
-    """Ends a wait when the file is no longer as it was, or the thread is to stop."""
+    """Ends a wait when the file is no longer as it was, or the thread is to stop.
 
-    def __init__(self, path: Path, stop: Event) -> None:
+    watchfiles asks this before each glance at its events, and reports them only at the second glance.
+    So the sleeping is done here, before every other one, and a write waits for one nap and not for two.
+    """
+
+    def __init__(self, path: Path, stop: Event, nap: float) -> None:
         self._path = str(path)
         self._stop = stop
+        self._nap = nap
         self._before = self._stamp()
+        self._glances = 0
 
     def is_set(self) -> bool:
-        return self._stamp() != self._before or self._stop.is_set()
+        self._glances += 1
+        if self._glances % 2 == 0:
+            return False
+        sleep(self._nap)
+        is_due = self._glances // 2 % NAPS_TO_A_LOOK == 0
+        return self._stop.is_set() or (is_due and self._stamp() != self._before)
 
     def _stamp(self) -> tuple[int, int] | None:
         try:
@@ -38,18 +51,17 @@ class _Until:
         return found.st_size, found.st_mtime_ns
 
 
-def changes(
-    path: Callable[[], Path], stop: Event, at_work: Callable[[], bool] = lambda: True
-) -> Iterator[None]:
+def changes(path: Callable[[], Path], stop: Event) -> Iterator[None]:
     """Watches the folder, since a watch on the file would die when that is renamed over."""
     while not stop.is_set():
         armed, silences = _folder(path()), 0
         try:
             with RustNotify([str(armed[0])], False, False, 0, False, False) as watcher:
                 while not stop.is_set() and _folder(path()) == armed:
-                    until = _Until(path(), stop)  # Before the caller reads, so that no write falls between.
+                    # Before the caller reads, so that no write falls between.
+                    until = _Until(path(), stop, BUSY_NAP if silences < QUIET_AFTER else QUIET_NAP)
                     yield
-                    events = watcher.watch(1, _step_ms(silences, at_work), TIMER_MS, until)
+                    events = watcher.watch(1, 0, TIMER_MS, until)
                     if events == "signal":
                         raise KeyboardInterrupt
                     silences = silences + 1 if events == "timeout" else 0
@@ -57,15 +69,8 @@ def changes(
             # The folder is gone, or the system has no watches left.
             for _ in range(POLLS):
                 yield
-                if stop.wait(QUIET_STEP_MS / 1000):
+                if stop.wait(QUIET_NAP):
                     return
-
-
-def _step_ms(silences: int, at_work: Callable[[], bool]) -> int:
-    """When the agent is not at work, the next write is only the user's own prompt."""
-    if silences < QUIET_AFTER:
-        return BUSY_STEP_MS
-    return QUIET_STEP_MS if silences < RESTING_AFTER or at_work() else RESTING_STEP_MS
 
 
 def _folder(path: Path) -> tuple[Path, int | None]:

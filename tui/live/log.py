@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from time import monotonic, time
+from time import monotonic
 
 from msgspec import Struct
 
@@ -36,12 +36,8 @@ class LogWatcher(Watcher[Reading]):
             self._look()
         from .changes import changes  # After the first figures, which need not wait for its import.
 
-        for _ in changes(lambda: Path(self._session.live_source.path), self._stop, self._is_at_work):
+        for _ in changes(lambda: Path(self._session.live_source.path), self._stop):
             self._look()
-
-    def _is_at_work(self) -> bool:
-        snapshot = self.latest.snapshot
-        return snapshot is not None and snapshot.activity.is_at_work(int(time() * 1000))
 
     def _look(self) -> None:
         session, last = self._session, self.latest

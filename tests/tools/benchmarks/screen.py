@@ -136,9 +136,9 @@ def writing(names):
 
 
 def after_a_pause(name):
-    yield "After 1.2 s with no write", "median / p99 in ms"
+    yield "After a pause, median / p99 in ms", "of 1.2 s", "of 6 s"
     with watching(name) as (terminal, writer):
-        yield name, latencies(terminal, writer, 30, pause=1.2)
+        yield name, latencies(terminal, writer, 30, pause=1.2), latencies(terminal, writer, 10, pause=6)
 
 
 def keys(names):
