@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -19,6 +20,17 @@ Json = dict[str, Any]
 def write_json(document: object, indent: bool = False) -> None:
     option = orjson.OPT_APPEND_NEWLINE | (orjson.OPT_INDENT_2 if indent else 0)
     sys.stdout.buffer.write(inert_json(orjson.dumps(document, option=option)))
+
+
+def write_json_list(rows: Iterable[Json], indent: bool = False) -> None:
+    """A row at a time, since there can be very many."""
+    if indent:
+        write_json(list(rows), indent)
+        return
+    sys.stdout.buffer.write(b"[")
+    for at, row in enumerate(rows):
+        sys.stdout.buffer.write((b"," if at else b"") + inert_json(orjson.dumps(row)))
+    sys.stdout.buffer.write(b"]\n")
 
 
 def path_text(source: Source) -> str:
