@@ -10,7 +10,7 @@ LOGS = [name for name in inputs.MAKERS if "sessions" not in name]
 SIZES = ["small", "long", "ten times"]
 TABLES = {
     "open": lambda: commands.opening(LOGS),
-    "stages": lambda: stages.profile(["long", "Claude Code", "Codex"]),
+    "stages": lambda: stages.profile(["long", "Claude Code", "Codex", *homes.REAL]),
     "again": lambda: again.status(["small", "long", "Claude Code", "Codex"]),
     "launch": lambda: again.launching([*SIZES, "Claude Code"]),
     "write": lambda: screen.writing([*SIZES, "Claude Code", "Codex"]),

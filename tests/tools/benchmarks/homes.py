@@ -13,11 +13,12 @@ from .commands import HOMES, against_tokscale, alone, timed
 from .screen import idle_cpu
 
 AGENTS = ("dsh", "claude", "codex")
+REAL = ("real Claude Code sessions", "real Codex sessions")
 
 
 def real():
     yield "`sessions --json`, first time", "ctxtop", "tokscale", "ratio"
-    for name in ("real Claude Code sessions", "real Codex sessions") if inputs.FIELD.exists() else ():
+    for name in REAL if inputs.FIELD.exists() else ():
         yield name, *against_tokscale(["sessions", "--json"], name, 5)
 
 
