@@ -36,10 +36,10 @@ class Request(Struct):
 
 
 def as_billed(usage: Usage | None, outcome: Outcome) -> Usage | None:
-    """No answer comes from an empty prompt: some gateways log zeros for what they do not know."""
+    """No answer comes from an empty prompt."""
     if usage is None or usage.prompt or outcome not in ("ok", "max-tokens"):
         return usage
-    return replace(usage, understated=True) if usage.output_tokens else None
+    return replace(usage, understated=True).unless_zero()
 
 
 class Attempts:

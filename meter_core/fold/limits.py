@@ -69,6 +69,12 @@ class Limits(Struct, frozen=True, repr_omit_defaults=True):
             )
         return limits
 
+    def within_window(self) -> "Limits":
+        """Without a default mark that is that of a larger window."""
+        if self.compact_at_source == "default" and self.compact_at != self.ceiling:
+            return replace(self, compact_at=None, compact_at_source=None, mark_assumed=False)
+        return self
+
     def _by_reserve(self, peak_prompt: int) -> "Limits":
         """With the default mark of its window, unless the session has shown another."""
         observed = self.compact_at and self.compact_at_source == "observed"

@@ -206,15 +206,12 @@ class Sizes:
         reply, output, self._shared_among = self._reply, usage.output_tokens, len(self._reply)
         if usage.provisional or not reply:
             return
-        if (
-            usage.reasoning_tokens
-        ):  # It has a count of its own. If the log has no such part, it is not sent again.
+        # Reasoning has a count of its own. If the log has no such part, it is not sent again.
+        if usage.reasoning_tokens:
             reasoning = min(usage.reasoning_tokens, output)
             thought = {size: weight for size, weight in reply.items() if size.part.kind == "reasoning"}
-            reply, output = (
-                {size: weight for size, weight in reply.items() if size not in thought},
-                output - reasoning,
-            )
+            reply = {size: weight for size, weight in reply.items() if size not in thought}
+            output -= reasoning
             self._share(thought, reasoning, now, measured=True)
         self._share(reply, output, now, measured=True)
 

@@ -5,7 +5,6 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from ..catalogue.models import catalogue_window, is_short
 from ..model.identity import Identity, Problem
@@ -155,10 +154,7 @@ class Snapshot(Struct, frozen=True):
             listed = catalogue_window(gauge.header.model)
             if listed and listed >= gauge.peak_prompt:
                 return gauge.logged_limits.resolved(self.options, listed, gauge.peak_prompt)
-        by_default = limits.compact_at_source == "default" and not self.rules.states_window
-        if by_default and limits.compact_at != limits.ceiling:  # It is that of a larger window than this.
-            return replace(limits, compact_at=None, compact_at_source=None, mark_assumed=False)
-        return limits
+        return limits if self.rules.states_window else limits.within_window()
 
     def measure(self, header: Mapping[str, Any] | None = None) -> Measure:
         """dsh's `measure`. A request header, in the shape that dsh logs, stands in for the logged one."""

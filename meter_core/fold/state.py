@@ -24,9 +24,7 @@ class State:
         self.quotas: tuple[Quota, ...] = ()
         self.backoff_until: float | None = None
         self.step_start: tuple[int, int, Header | None] = (-1, 0, None)  # The seq, tokens and their prices.
-        self.revisable: dict[
-            object, tuple[int, int]
-        ] = {}  # By key: a row's index, and the surface it was sent.
+        self.revisable: dict[object, tuple[int, int]] = {}  # A row's index, and the surface it was sent.
         self.summary_is_manual = False
         self.summary_is_due = False  # The window was cleared, and the next message is the summary.
 

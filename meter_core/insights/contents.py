@@ -96,9 +96,8 @@ class Contents:
     def _rebuild(self, parts: list[Part], gauge: Gauge) -> None:
         self._groups, self._repeats = {}, Repeats()
         parts = self._as_shown(parts)
-        if (
-            self._fixed and gauge.header
-        ):  # Each tool's share of the list's estimate moves a little with the list.
+        # Each tool's share of the list's estimate moves a little with the list.
+        if self._fixed and gauge.header:
             parts = [*gauge.header.parts, *parts[len({part.digest for part in gauge.header.parts}) :]]
         superseded = _superseded(parts, gauge)
         for at, part in enumerate(parts):

@@ -33,6 +33,10 @@ class Usage(Struct, frozen=True, gc=False):
     def prompt(self) -> int:
         return self.uncached_input_tokens + (self.cache_read_tokens or 0) + (self.cache_write_tokens or 0)
 
+    def unless_zero(self) -> "Usage | None":
+        """Some agents and gateways log zeros for usage that never came."""
+        return self if self.output_tokens or self.prompt else None
+
 
 @final
 class Totals(Struct, frozen=True, gc=False, rename="camel"):

@@ -8,10 +8,8 @@ from ..calls import LONGEST, relative
 from ..sections import Section, memory_file, skills_in
 from .records import Attachment
 
-_HOOKS_THAT_SPEAK = (
-    "SessionStart",
-    "UserPromptSubmit",
-)  # The output of the others is only shown to the user.
+# The output of other hooks is only shown to the user.
+_HOOKS_THAT_SPEAK = ("SessionStart", "UserPromptSubmit")
 
 
 _MEMORY = re.compile(r"^Contents of (\S.{0,500}?)(?: \([^\n]*\))?:$", re.M)

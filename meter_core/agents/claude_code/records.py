@@ -36,10 +36,7 @@ class Counts(Struct, gc=False):
     model: str | None = None
 
     def read(self, provisional: bool = False) -> values.Usage | None:
-        """None for the zeros that some gateways log in place of usage."""
         written = self.cache_creation_input_tokens
-        if not (self.input_tokens or written or self.cache_read_input_tokens or self.output_tokens):
-            return None
         return values.Usage(
             self.input_tokens,
             self.output_tokens,
@@ -55,7 +52,7 @@ class Counts(Struct, gc=False):
             searches=(self.server_tool_use.web_search_requests or 0) if self.server_tool_use else 0,
             tier="fast" if self.speed == "fast" else None,
             region=self.inference_geo or None,
-        )
+        ).unless_zero()
 
 
 class Usage(Counts):

@@ -28,11 +28,9 @@ class Tokens(Struct):
     cache: Cached = msgspec.field(default_factory=Cached)
 
     def read(self) -> Usage | None:
-        """Zeros stand for usage that never came."""
-        usage = Usage(
+        return Usage(
             self.input, self.output + self.reasoning, self.cache.read, self.cache.write, self.reasoning
-        )
-        return usage if usage.prompt or usage.output_tokens else None
+        ).unless_zero()
 
 
 class File(Struct):

@@ -25,9 +25,6 @@ class Counts(Struct, rename="camel"):
     cost: _Cost | None = None
 
     def read(self, provisional: bool = False) -> Usage | None:
-        """Zeros stand for usage that never came."""
-        if not (self.input or self.output or self.cache_read or self.cache_write):
-            return None
         return Usage(
             self.input,
             self.output,
@@ -37,7 +34,7 @@ class Counts(Struct, rename="camel"):
             cache_write_1h_tokens=min(self.cache_write_1h, self.cache_write),
             provisional=provisional,
             usd=stated_price(self.cost.total) if self.cost else None,
-        )
+        ).unless_zero()
 
 
 class Block(Struct):
