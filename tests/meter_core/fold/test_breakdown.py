@@ -2,7 +2,7 @@
 
 import pytest
 
-from meter_core import Baseline, ContextPressure
+from meter_core import Baseline, ContextPressure, audit
 from tests.support import claude_code, dsh
 
 
@@ -39,3 +39,7 @@ def test_another_model_counts_what_is_not_logged_anew_too():
     reply = next(part for part in snapshot.nodes.parts() if part.kind == "reply")
     assert (reply.tokens, reply.basis) == (pytest.approx(1200, rel=0.01), "shared")
     assert snapshot.gauge.tokens == 12_010
+    log.model = "claude-opus-4-8"
+    log.turn(claude_code.usage(2 * 12_000))
+    replies = next(one for one in audit(log.snapshot()).sources if one.kind == "reply")
+    assert replies.carried_tokens == pytest.approx(1200 + 2400 + 20, rel=0.01)

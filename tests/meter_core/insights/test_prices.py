@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from meter_core import Cost, Model, Prices, Till, cache_expiry, cost_of
+from meter_core import Cost, Model, Prices, Redactor, Till, cache_expiry, cost_of
 from tests.support import codex, pi
 from tests.support.claude_code import ClaudeLog, usage
 from tests.support.log import START
@@ -38,6 +38,7 @@ def test_the_users_prices_win_and_the_caches_are_the_inputs_unless_given(model, 
         ("openrouter/anthropic/claude-opus-4.5:batch", usage(M, 0), "2.5"),
         ("team/gateway/claude-opus-4-5", usage(M, 0), "5"),
         ("us.anthropic.claude-opus-4-6-v1[1m]", usage(M, 0), "5.5"),
+        ("publishers/anthropic/models/claude-3-5-sonnet-v2@20241022", usage(M, 0), "3"),
         ("gpt-4[1m]", usage(M, 0), "30"),
         ("anthropic.claude-v2:1", usage(M, 0), "8"),  # Not listed for Bedrock, so at its maker's price.
         ("parallel/decisions-fast", usage(1000, 0), "0.001"),  # It costs $1 for a thousand requests.
@@ -49,11 +50,24 @@ def test_list_prices(model, counts, usd):
     assert cost_of(answered(model, counts).attempts) == Cost(Decimal(usd), 0)
 
 
-@pytest.mark.parametrize(("sent", "usd"), [("2026-03-12T23:59:59.850Z", 10), ("2026-03-13T00:00Z", 5)])
-def test_a_new_price_holds_for_what_is_sent_from_its_first_day(sent, usd):
-    # That day Opus 4.6 lost its premium for long prompts. The first of these replies ends after midnight.
+def test_a_redacted_snapshot_has_its_price_but_not_its_text():
+    snapshot = Redactor()(answered("claude-opus-4-5", usage(M, 0)))
+    assert cost_of(snapshot.attempts) == Cost(5, 0)
+    assert [part.label for part in snapshot.nodes.parts()] == ["user 1", "reply 1"]
+
+
+@pytest.mark.parametrize(
+    ("model", "sent", "usd"),
+    [
+        ("claude-opus-4-6", "2026-03-12T23:59:59.850Z", "10"),  # Its reply ends after midnight.
+        ("claude-opus-4-6", "2026-03-13T00:00Z", "5"),  # The premium for long prompts has gone.
+        ("deepseek-chat", "2025-06-07T00:29Z", "0.135"),
+        ("deepseek-chat", "2025-06-07T00:30Z", "0.27"),  # That year, Saturdays had peak hours too.
+    ],
+)
+def test_a_request_has_the_price_of_the_minute_that_it_was_sent(model, sent, usd):
     time = round(datetime.fromisoformat(sent).timestamp() * 1000)
-    assert cost_of(answered("claude-opus-4-6", usage(M, 0), time).attempts).priced == usd
+    assert cost_of(answered(model, usage(M, 0), time).attempts).priced == Decimal(usd)
 
 
 @pytest.mark.parametrize(("model", "cost"), [("gpt-5.2", Cost(Decimal("0.0875"))), ("gpt-4", Cost(None, 1))])
