@@ -2,6 +2,7 @@
 
 import pytest
 
+from meter_core import open_log, read_text
 from tests.support.codex import CodexLog, message, usage
 
 IMAGE = {"type": "input_image", "image_url": "https://example.invalid/a.png"}  # Of unknown size: 1,600.
@@ -25,6 +26,14 @@ def noted(item, kind):
         ({"type": "message", "role": "user", "content": [IMAGE]}, ("attachment", "", "image", 1600)),
         (noted(message("user", "<b>bold?"), "user.text"), ("user", "", "<b>bold?", 10)),
         (message("user", "\n# IDE\n## My request for Codex: a"), ("user", "", "a", 8 + 9)),
+        (
+            message("user", "a ## My request for Codex: b"),
+            ("user", "", "a ## My request for Codex: b", 8 + 7),
+        ),
+        (message("assistant", "done"), ("reply", "", "done", 9)),
+        ({"type": "a_output", "output": {"exit": 0}}, ("result", "unknown tool", "unknown tool", 8 + 3)),
+        (message("developer", "") | {"content": "be brief"}, ("injected", "developer", "be brief", 10)),
+        (message("developer", ""), ("injected", "developer", "developer", 8)),
         (message("user", "s" * 400), ("user", "", "s" * 72, 108)),
         (message("developer", "be brief"), ("injected", "developer", "be brief", 10)),
         (message("user", "<user_instructions>"), ("injected", "user_instructions", "AGENTS.md", 8 + 5)),
@@ -50,8 +59,8 @@ def test_instructions_can_come_later_as_a_developers_message():
 def test_a_readable_summary_is_sized_by_its_text(history):
     log = CodexLog()
     log.add("compacted", {"message": "all done", "replacement_history": history})
-    parts = [(one.kind, one.label, one.tokens) for one in log.snapshot().nodes[-1].parts]
-    assert parts == [("summary", "summary of earlier history", 8 + (3 if history else 2))]
+    parts = [(one.kind, one.name, one.label, one.tokens) for one in log.snapshot().nodes[-1].parts]
+    assert parts == [("summary", "", "summary of earlier history", 8 + (3 if history else 2))]
 
 
 @pytest.mark.parametrize("model", ["o3", "codex-mini-latest", "openai/gpt-5"])
@@ -62,4 +71,35 @@ def test_the_mark_is_lower_by_each_piece_of_reasoning_that_was_dropped(model):
         log.item({"type": "reasoning", "encrypted_content": "A" * length})
     log.answer(usage(1000))
     log.start_turn(model=model)
-    assert log.snapshot().limits().compact_at == 244_800 - 1000 - 2000
+    mark = log.snapshot().limits().compact_at
+    assert (mark, type(mark)) == (244_800 - 1000 - 2000, int)
+    log.start_turn(None)
+    log.add("compacted", {"message": "short"})
+    log.item({"type": "reasoning", "encrypted_content": "A" * 6200})
+    log.answer(usage(1000))
+    log.start_turn(model=model)
+    assert log.snapshot().limits().compact_at == 244_800 - 1000  # Only what came after the summary.
+
+
+def test_each_block_and_skill_of_a_message_has_its_own_text_and_a_share_by_length(home):
+    pieces = {
+        "environment context": "<environment_context>".ljust(100, "."),
+        "api/AGENTS.md": "# AGENTS.md instructions for /srv/shop/api\n".ljust(400, "."),
+        "pdf": "<skills_instructions>\n- pdf: ".ljust(199, ".") + "\n",
+        "csv": "- csv: ".ljust(100, "."),
+        "permissions": "<permissions>".ljust(768, "."),
+    }
+    first, memory, pdf, csv, last = pieces.values()
+    log = CodexLog()
+    log.item(message("user", "") | {"content": [{"text": one} for one in (first, memory, pdf + csv, last)]})
+    parts = open_log(log.write(log.path_in(home))).nodes[-1].parts
+    assert [(one.label, read_text(one)) for one in parts] == list(pieces.items())
+    shares = [400 * len(one) / 1568 for one in pieces.values()]  # 1,568 characters come to 8 + 392.
+    assert [one.tokens for one in parts] == pytest.approx(shares, abs=1)
+    assert sum(one.tokens for one in parts) == 400
+
+
+def test_instructions_that_are_repeated_keep_their_first_place():
+    log = CodexLog()
+    log.item(message("developer", "s" * 400))
+    assert log.snapshot().gauge.header.system.place.seq == 0

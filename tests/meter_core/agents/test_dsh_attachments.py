@@ -1,10 +1,11 @@
 """An attachment costs 4, a quarter of its handle's length, and an image's rows × (columns + 1) + 2."""
 
+import json
 from math import ceil
 
 import pytest
 
-from meter_core import open_log
+from meter_core import open_log, read_text
 from tests.support.dsh import DshLog
 
 FILES, OBJECTS = (len(f"/attachments/v1/{folder}/aa/") + 64 for folder in ("files", "objects"))
@@ -27,6 +28,7 @@ def file(name):
         (image(name="a.png"), "a.png 840×630", 203 + 2 + (5 + 5) + OBJECTS + 6 + 13 + 6, 15 * 21 + 2),
         (image(mediaType="image/webp"), "image 840×630", 203 + 2 + OBJECTS + 6 + 15 + 6, 15 * 21 + 2),
         (image() | {"offloaded": True}, "image 840×630", 221 + 2 + OBJECTS + 6 + 13, 0),
+        (image(3000, 580), "image 3000×580", 203 + 2 + OBJECTS + 7 + 13 + 7, 14 * 73 + 2),  # Just at the cap.
         # These are sent as 873×1890, 964×1736, 1×4000 and 4096×1.
         (image(1170, 2532), "image 1170×2532", 203 + 2 + OBJECTS + 8 + 13 + 7, 45 * 22 + 2),
         (image(1000, 1800), "image 1000×1800", 203 + 2 + OBJECTS + 8 + 13 + 7, 42 * 24 + 2),
@@ -51,3 +53,21 @@ def test_the_home_in_a_handle_is_the_logs_own_or_else_the_users(home, in_a_home)
     path = log.write(log.path_in(other) if in_a_home else other / "copy.jsonl")
     folder = str(other if in_a_home else home / ".dsh")
     assert open_log(path).gauge.tokens == log.snapshot(home=folder).gauge.tokens
+
+
+def test_an_attachment_in_a_reply_is_priced_and_keeps_its_estimate_and_text(home):
+    log, block = DshLog().opened(), file("a.csv")
+    log.start_step()
+    log.reply([block])
+    node = open_log(log.write(home / "log"), home="/h").nodes[-1]
+    assert node.tokens == 4 + 4 + ceil((331 + 5 + 3 + len("/h") + FILES + 6) / 4)
+    assert node.heuristic_tokens == 4 + 4 + ceil(len(json.dumps(block, separators=(",", ":"))) / 4)
+    assert [(one.kind, one.name, "a.csv" in read_text(one)) for one in node.parts] == [
+        ("attachment", "", True)
+    ]
+
+
+def test_an_image_that_is_no_attachment_is_a_block_like_any_other():
+    log = DshLog().opened()
+    log.user({"type": "image"})
+    assert log.snapshot().nodes[-1].tokens == 4 + 4 + 4

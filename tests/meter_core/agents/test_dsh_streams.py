@@ -2,6 +2,8 @@
 
 import pytest
 
+from meter_core import Session, Totals
+from meter_core.session import checkpoint
 from tests.support.dsh import DshLog, call, chunks, text, usage
 from tests.support.log import START
 
@@ -83,3 +85,36 @@ def test_in_format_0_a_finish_settles_an_attempt_that_failed_or_has_usage():
     log.start_step()
     log.reply([text(6)], usage(6000), [])  # With no finish of its own, it is no revision of the last.
     assert [one.prompt for one in log.snapshot().attempts] == [None, 5000, 6000]
+
+
+@pytest.mark.parametrize("version", [2, 3, 4])
+def test_usage_that_only_the_stream_has_is_billed_but_anchors_nothing(version):
+    log = streaming(version)
+    log.reply([text(6)], None, chunks([text(6)], usage(5000)))
+    snapshot = log.snapshot()
+    assert (snapshot.billed.own, snapshot.token_usage) == (Totals(5000, 10), Totals(5000, 10))
+    assert (snapshot.gauge.tokens, snapshot.gauge.measured) == (104 + 14 + 10, False)
+
+
+def test_chunks_that_a_message_does_not_name_are_not_its_reply():
+    log = streaming(0)
+    log.chunk(DELTA)
+    named = log.chunk(DELTA)
+    log.chunk(DELTA)
+    log.packed("text-chunks", 0, ["x" * 8, "x" * 400])
+    log.reply([text(96)], usage(5000), [])
+    log.records[-1]["sourceEventSeqs"] = [named, named + 2]
+    assert streamed_tokens(log) == 8 + (40 + 8) // 4
+
+
+@pytest.mark.parametrize("ended", [True, False])
+def test_a_checkpoint_waits_for_the_end_of_a_step_whose_chunks_are_held(home, monkeypatch, ended):
+    monkeypatch.setattr(checkpoint, "LEAST_BYTES", 0)
+    log = streaming(0)
+    log.chunk(DELTA)
+    if ended:
+        log.end_step()
+    session = Session(log.write(home / "log"), checkpoints=str(home / "cache"))
+    list(session.read())
+    list(session.saving(least=0))
+    assert any(one.is_file() for one in (home / "cache").rglob("*")) == ended
