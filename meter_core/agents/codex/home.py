@@ -12,7 +12,7 @@ from ...sources.tail import Tail
 from ...sources.throttle import Recent
 from ..home import Home, Layout, Listing, Segment, folder_key
 from .history import head_of, with_history
-from .rollouts import ROLLOUT, Threads, beside, in_home, opening, root_of, shelves
+from .rollouts import ID, ROLLOUT, Threads, beside, in_home, opening, root_of, shelves
 
 _STARTED_BY_USER = re.compile(rb'"source": ?"(?:cli|vscode|exec)"')
 _CWD = re.compile(rb'"cwd": ?"[^"\\]*(?:\\.[^"\\]*)*"')
@@ -35,14 +35,11 @@ class CodexHome(Home):
         return shelves(root) if (root := root_of(source)) else super().family_shelves(source)
 
     def relatives(self, source: Source) -> Iterator[Listing]:
-        own, threads = opening(source.path), beside(source, urgent=True)
-        return self._listings(
-            {
-                id: files
-                for id, files in threads.items()
-                if own is None or id.encode() in own or _may_be_a_child(files[-1].path)
-            }
-        )
+        head, threads = head_of(source), beside(source, urgent=True)
+        if head is not None:
+            named = re.findall(ID, str(head))  # Versions keep the parent's id in different fields.
+            threads = {id: one for id, one in threads.items() if id in named or _may_be_a_child(one[-1].path)}
+        return self._listings(threads)
 
     def layout(self, source: Source) -> Layout:
         thread = _thread_of(source)
@@ -84,7 +81,7 @@ def _folder_in(field: bytes) -> str:
 
 def _may_be_a_child(path: str) -> bool:
     start = opening(path)
-    return start is None or b"parent" in start or not _STARTED_BY_USER.search(start)
+    return start is None or not _STARTED_BY_USER.search(start)
 
 
 def _thread_of(source: Source) -> str | None:

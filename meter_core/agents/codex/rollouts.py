@@ -12,11 +12,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from ...model.identity import Source
+from ...sources.frames import is_compressed
 from ...sources.survey import Survey
 from ..home import entries, folders_under
 
-_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # Strict, so that a copy made by hand is no rewind.
-ROLLOUT = re.compile(rf"rollout-\d{{4}}-\d\d-\d\dT\d\d-\d\d-\d\d-({_ID})(?:_({_ID}))?\.jsonl(\.zst)?")
+ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # Strict, so that a copy made by hand is no rewind.
+ROLLOUT = re.compile(rf"rollout-\d{{4}}-\d\d-\d\dT\d\d-\d\d-\d\d-({ID})(?:_({ID}))?\.jsonl(\.zst)?")
 
 
 class Rollout(Struct, frozen=True, order=True):
@@ -78,6 +79,8 @@ def opening(path: str) -> bytes | None:
             with FileIO(path) as file:
                 data = file.read(OPENING_BYTES)
         except OSError:
+            return None
+        if is_compressed(data):
             return None
         if (end := data.find(b'instructions":')) < 0 and (end := data.find(b"}\n")) < 0:
             return None

@@ -1,5 +1,6 @@
 """Finding Codex's rollouts: new ones, copies, and a session's relatives."""
 
+import json
 import os
 from datetime import date
 from itertools import count
@@ -101,6 +102,21 @@ def test_a_child_and_the_parent_that_a_user_started_find_each_other(home, named_
     assert relatives(child).parent.path == str(parent)
     delegated = [] if named_by == "a user's fork" else [str(child)]
     assert [one.source.path for one in relatives(parent).children] == delegated
+
+
+@pytest.mark.parametrize("form", ["sorted keys", "compressed, with bytes like a line's end"])
+def test_a_child_finds_its_parent_however_it_is_saved(home, form):
+    parent = written(home / TODAY, source="cli")
+    log = CodexLog(time=START + 1, source=spawned_by(parent))
+    if form == "sorted keys":
+        path = parent.with_name(log.name)
+        path.write_text("".join(json.dumps(one, sort_keys=True) + "\n" for one in log.records))
+    else:
+        skipped = b'"source":"cli","cwd":"/other"}\n'
+        path = parent.with_name(log.name + ".zst")
+        path.write_bytes(b"P*M\x18" + len(skipped).to_bytes(4, "little") + skipped + frame(log.lines()[0]))
+    assert relatives(path).parent.path == str(parent)
+    assert [one.source.path for one in relatives(parent).children] == [str(path)]
 
 
 @pytest.mark.parametrize("form", ["plain", "compressed", "with no instructions"])
