@@ -66,11 +66,11 @@ def _look_up(model: str) -> tuple[Provider, ModelInfo] | None:
     model = model.removesuffix("[1m]")
     spellings: list[tuple[str, str | None]] = []
     if bedrock := _BEDROCK.search(model):
-        spellings += [(bedrock[1], "aws"), (re.sub(r"^.*?anthropic\.|-v\d+(:\d+)?$", "", bedrock[1]), None)]
+        spellings = [(bedrock[1], "aws"), (re.sub(r"^.*?anthropic\.|-v\d+(:\d+)?$", "", bedrock[1]), None)]
     elif "@" in model:
-        spellings.append((model.rpartition("/")[2], "google"))
+        spellings = [(model.rpartition("/")[2], "google")]
     elif "/" in model:
-        spellings.append(("/".join(model.split("/")[-2:]), "openrouter"))
+        spellings = [("/".join(model.split("/")[-2:]), "openrouter")]
     for name, provider in [*spellings, (model, None), (model.rpartition("/")[2], None)]:
         with suppress(LookupError):
             return get_snapshot().find_provider_model(name, None, provider, None)

@@ -120,8 +120,7 @@ def settled(state: State, event: ev.Settled) -> None:
         state.revisable[event.key] = (index, request.surface_tokens)
     if event.usage is not None:
         state.projections.sample(attempts.step, event.usage, _pressure(state, event, row.prompt))
-    if event.reply_tokens is not None:
-        _anchor(state, event, event.reply_tokens, request.surface_tokens)
+    _anchor(state, event, request.surface_tokens)
     if row.cache_miss or row.outcome == "error":
         state.moments.note_outcome(row, index)
 
@@ -223,17 +222,21 @@ def _revised(state: State, event: ev.Settled, index: int, surface_tokens: int) -
             if attempts.answered != index:  # Only a later line has its usage.
                 attempts.rows[index] = row = _compared(state, event, count, attempts.rows[index], index)
                 state.moments.note_outcome(row, index)
-        if event.reply_tokens is not None:
-            _anchor(state, event, event.reply_tokens, surface_tokens)
+        _anchor(state, event, surface_tokens)
 
 
-def _anchor(state: State, event: ev.Settled, reply: int, before: int) -> None:
-    if event.from_step_start:
-        seq, before, header = state.step_start
-        if not same_header(header, state.window.header):
-            before = state.window.tokens_at(seq, state.clock.now)
-    usage = (event.context or event.usage) if event.reading else None
-    state.window.set_anchor(state.clock.now, usage, before + reply)
+def _anchor(state: State, event: ev.Settled, before: int) -> None:
+    window, usage = state.window, (event.context or event.usage) if event.reading else None
+    total = usage.prompt + usage.output_tokens if usage else None
+    if not state.rules.own_meter:
+        if total is not None:
+            window.anchor_at_count(state.clock.now, total)
+    elif event.reply_tokens is not None:
+        if event.from_step_start:
+            seq, before, header = state.step_start
+            if not same_header(header, window.header):
+                before = window.tokens_at(seq, state.clock.now)
+        window.anchor_own_meter(state.clock.now, total, before + event.reply_tokens)
 
 
 def _cut_off(state: State) -> None:

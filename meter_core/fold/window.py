@@ -9,7 +9,6 @@ from ..model.events import Offloaded
 from ..model.items import Header, Node
 from ..model.rows import RowsBuilder
 from ..model.rules import Rules
-from ..model.usage import Usage
 from ..tokens.attachments import priced
 from .anchor import Anchor, Weight, by_own_meter, by_sizes
 from .gauge import Gauge, Sized
@@ -114,16 +113,15 @@ class Window:
         """An earlier surface, at today's prices."""
         return sum(self.priced(slot.node).tokens for slot in self.surface.view(now).slots(seq))
 
-    def set_anchor(self, now: int, usage: Usage | None, anchored: int) -> None:
+    def anchor_at_count(self, now: int, total: int) -> None:
+        self._keep(Anchor(now, self.header, total, unexplained=self.sizes.unexplained))
+
+    def anchor_own_meter(self, now: int, total: int | None, anchored: int) -> None:
         """`anchored` is the estimate of the surface that was sent, and of the reply."""
-        total = usage.prompt + usage.output_tokens if usage else None
-        if self._rules.own_meter:
-            total = total if self.header else None
-            # No tokenizer is this far below the estimate: a lost record has left too much on the surface.
-            stands = self.has_gaps and total is not None and total < 0.6 * anchored
-            self.anchor = Anchor(now, self.header, total, anchored, stands)
-        elif total is not None:
-            self._keep(Anchor(now, self.header, total, unexplained=self.sizes.unexplained))
+        total = total if self.header else None
+        # No tokenizer is this far below the estimate: a lost record has left too much on the surface.
+        stands = self.has_gaps and total is not None and total < 0.6 * anchored
+        self.anchor = Anchor(now, self.header, total, anchored, stands)
 
     def offload(self, event: Offloaded, now: int) -> None:
         for seq, indexes in event.targets:

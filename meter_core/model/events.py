@@ -113,7 +113,7 @@ class Settled(_Event):
 
     outcome: Outcome
     usage: Usage | None = None
-    reply_tokens: int | None = None  # The estimate of the whole reply. Given, it moves the anchor.
+    reply_tokens: int | None = None  # The whole reply, by the agent's own meter. Given, it moves its anchor.
     first_token: int | None = None
     failure: Failure | None = None
     provider: str | None = None

@@ -50,7 +50,7 @@ class ClaudeCodeReader(Reader):
         self._shapes: dict[str | None, Header] = {}
         self._header: Header | None = None
         self._asked: tuple[Header | None, Params] | None = None  # What that header was made from.
-        self._responses: dict[object, int] = {}  # The estimate of each so far.
+        self._responses: set[object] = set()
         self._sidechain: bool | None = None  # Whether this is a child's own log.
         self._title_rank = 0
         self._copies = Copies()
@@ -242,9 +242,9 @@ class ClaudeCodeReader(Reader):
             return self._client_message(record, message)
         key = message.id or self._seq
         is_new = key not in self._responses
-        reply = self._responses[key] = self._responses.get(key, 0) + parts.tokens
+        self._responses.add(key)
         self._reply_time = self._time or 0
-        settled = settled_by(message, reply, key)
+        settled = settled_by(message, key)
         events: Events = [settled]
         self._has_answered |= is_new
         for part in parts.parts:

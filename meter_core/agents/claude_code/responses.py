@@ -8,9 +8,9 @@ from ..caching import FIVE_MINUTES_MS, HOUR_MS, lifetime
 from .records import Message, Record
 
 
-def settled_by(message: Message, reply: int, key: str | int) -> ev.Settled:
+def settled_by(message: Message, key: str | int) -> ev.Settled:
     outcome: Outcome = "max-tokens" if message.stop_reason == "max_tokens" else "ok"
-    settled = ev.Settled(outcome, reply_tokens=reply, model=message.model, key=key)
+    settled = ev.Settled(outcome, model=message.model, key=key)
     if (usage := message.usage) is not None:
         unfinished = message.stop_reason is None
         settled.usage = usage.read(unfinished)

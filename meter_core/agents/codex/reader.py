@@ -132,7 +132,7 @@ class CodexReader(Reader):
         first = parts.parts[0]
         if is_output(item) and not is_review:
             # A subagent's copy of the history has no usage to close an attempt with.
-            events += responses.output(item, parts.tokens, metered=not (self._replaying and self._is_child))
+            events += responses.output(item, metered=not (self._replaying and self._is_child))
             if first.kind == "reasoning" and drops_reasoning(header.model):
                 self._reasoning.append(self._seq)
                 self._reasoning_counted += counted_reasoning(len(item.encrypted_content))
@@ -217,7 +217,7 @@ class CodexReader(Reader):
         if (logged := bytes(event.rate_limits)) == self._rate_limits:
             return []
         self._rate_limits, limits = logged, loose(logged)
-        if limits.get("limit_id", "codex") not in ("codex", None):  # One model's own allowance.
+        if limits.get("limit_id") not in ("codex", None):  # One model's own allowance.
             return []
         spans = [one for name in ("primary", "secondary") if isinstance(one := limits.get(name), dict)]
         found = [

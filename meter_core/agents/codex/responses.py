@@ -19,7 +19,6 @@ Events = list[ev.Event]
 class Response(Struct):
     """The one that is being logged."""
 
-    estimate: int = 0
     calls: int = 0
     fetched: bool = False  # The server read pages for it, which count in its input but are not sent again.
     searches: int = 0
@@ -43,13 +42,12 @@ class Responses:
         self._billed: set[str] = set()
         self._cache_ms: int | None = None
 
-    def output(self, item: r.Item, tokens: int, metered: bool) -> Events:
+    def output(self, item: r.Item, metered: bool) -> Events:
         self.counters_inherited = False
         events = self.unmetered() if self.last.acted_on else []
         if metered and not self._numbering.in_attempt:
             self.last = Response()
             events += [*self._numbering.open_attempt(self.input_time), ev.Responding()]
-        self.last.estimate += tokens
         if item.type == "web_search_call":
             self.last.fetched = True
             self.last.searches += not isinstance(item.action, dict) or item.action.get("type") == "search"
@@ -107,7 +105,5 @@ class Responses:
         if reading:
             self.last_total = usage.prompt + usage.output_tokens
         self.maybe_summary = None if last.calls else id or ""
-        settled = ev.Settled(
-            "ok", usage, last.estimate, model=model, reading=reading, cache_ms=self._cache_ms
-        )
+        settled = ev.Settled("ok", usage, model=model, reading=reading, cache_ms=self._cache_ms)
         return self._numbering.open_attempt(self.input_time) + self._numbering.settle(settled)

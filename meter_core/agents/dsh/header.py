@@ -40,6 +40,6 @@ def default_threshold(version: int, window: int | None, max_tokens: int | None) 
     if version < 4:
         return floor(0.8 * window)
     budget = window - (max_tokens or 0)
-    if budget <= 0 or budget - HEADROOM <= floor(0.16 * budget):
+    if budget - HEADROOM <= floor(0.16 * budget):
         return None  # Only an overflow compacts so small a window.
     return floor(min(0.8 * window, budget - HEADROOM))

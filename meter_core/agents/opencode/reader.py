@@ -111,9 +111,8 @@ class OpenCodeReader(Reader):
         settled = ev.Settled(
             record.outcome,
             usage,
-            None if failed else parts.tokens,
-            record.first_token,
-            record.failure,
+            first_token=record.first_token,
+            failure=record.failure,
             reading=not failed,
             cache_ms=self._cache_ms,
             began=record.began,

@@ -134,7 +134,7 @@ class PiReader(Reader):
 
     def _reply(self, id: str | None, message: Message, parts: Parts) -> Events:
         numbering, events = self._numbering, self._route(message.provider, message.model)
-        settled = settled_by(message, parts.tokens)
+        settled = settled_by(message)
         settled.cache_ms = self._cache_ms = lifetime(message.model or "", settled.usage, self._cache_ms)
         self._failed, self._overflowed = (id, settled.failure) if settled.failure else None, False
         events += numbering.open_attempt(message.timestamp) + numbering.settle(settled)

@@ -20,14 +20,13 @@ _TOO_LONG = re.compile(
 )
 
 
-def settled_by(message: Message, reply_tokens: int) -> ev.Settled:
+def settled_by(message: Message) -> ev.Settled:
     """A reply that was broken off has real input counts, but is not sent again."""
     outcome = _OUTCOMES.get(message.stop_reason, "ok")
     whole = outcome in ("ok", "max-tokens")
     return ev.Settled(
         outcome,
         message.usage.read(provisional=not whole) if message.usage else None,
-        reply_tokens if whole else None,
         failure=_failure(message.error_message or "") if outcome == "error" else None,
         reading=whole,
         began=bool(message.content),
