@@ -6,7 +6,7 @@ import pytest
 
 from meter_core import Totals
 from tests.support import claude_code
-from tests.support.dsh import DshLog, text, usage
+from tests.support.dsh import DshLog, chunks, text, usage
 
 
 @pytest.mark.parametrize(("tokens", "spawns", "whole"), [(1520, 0, True), (1521, 0, False), (9000, 2, True)])
@@ -87,3 +87,60 @@ def test_a_reply_in_several_lines_ends_with_the_last_and_has_the_usage_of_the_la
         assert snapshot.gauge.last_prompt == (prompt or 9000)
     assert (snapshot.gauge.tokens, snapshot.billed.own) == (9250, Totals(9200, 60, 0, 9000))
     assert [(one.kind, one.attempt) for one in snapshot.moments] == [("miss", 1)]
+
+
+def test_a_copied_reply_that_is_revised_is_inherited_once():
+    log = DshLog(0, parentSession="parent", seedLength=99).opened()
+    log.start_step()
+    log.reply([text(6)], usage(300, 50), chunks([text(6)], usage(300, 1)))
+    log.header(system="s" * 400, model="other")
+    log.end_step()
+    log.start_step()
+    log.fail()
+    snapshot = log.snapshot()
+    assert (snapshot.billed.inherited, snapshot.billed.own) == (Totals(300, 50), Totals())
+    assert [(one.kind, one.inherited) for one in snapshot.moments] == [("model", True), ("failure", True)]
+
+
+def test_a_late_line_of_an_earlier_reply_changes_the_bill_but_not_the_window_or_its_time():
+    log = claude_code.ClaudeLog(current=False)
+    log.user("go")
+    log.block("early", claude_code.use("t"), claude_code.usage(5000, 10), "tool_use")
+    log.result("t", "word" * 500)
+    log.answer(claude_code.usage(5700))
+    log.block("early", "", claude_code.usage(5000, 90), "tool_use")
+    snapshot = log.snapshot()
+    assert (snapshot.billed.own, snapshot.gauge.last_prompt) == (Totals(10_700, 100), 5700)
+    assert (snapshot.attempts[0].duration_ms, snapshot.measure().baseline.tokens) == (100, 5710)
+
+
+@pytest.mark.parametrize(
+    ("counts", "stop", "outcome", "whole"),
+    [
+        (claude_code.usage(5000), "max_tokens", "max-tokens", True),
+        (claude_code.usage(0, 50), "end_turn", "ok", False),  # No answer comes from an empty prompt.
+        (claude_code.usage(60_000, server_tool_use={"web_fetch_requests": 1}), "end_turn", "ok", True),
+    ],
+)
+def test_a_replys_last_line_says_how_it_ended_even_if_it_is_no_reading(counts, stop, outcome, whole):
+    log = claude_code.ClaudeLog(current=False)
+    log.user("go")
+    log.block("m", "so", claude_code.usage(5000), "tool_use")
+    log.block("m", "then", counts, stop)
+    snapshot = log.snapshot()
+    assert (snapshot.attempts[0].outcome, snapshot.billed_in_full) == (outcome, whole)
+    assert snapshot.gauge.tokens == 5010
+    if whole:
+        assert (snapshot.gauge.last_prompt, snapshot.measure().baseline.tokens) == (5000, 5010)
+
+
+def test_a_reply_whose_usage_came_late_is_what_the_next_one_grows_from():
+    log = claude_code.ClaudeLog(current=False)
+    log.user("go")
+    log.block("m", "so", claude_code.usage(0, 0), None)
+    for advice in (700, 900):
+        rounds = [{"type": "advisor_message", **claude_code.usage(advice)}]
+        log.block("m", "then", claude_code.usage(5000, iterations=rounds))
+    log.turn(claude_code.usage(5030))
+    rows = [(row.kind, row.prompt, row.growth) for row in log.snapshot().attempts]
+    assert rows == [("reply", 5000, None), ("side", 900, None), ("reply", 5030, 30)]

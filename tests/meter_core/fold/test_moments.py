@@ -63,3 +63,48 @@ def test_a_summary_call_has_its_own_route_time_and_failure():
     rows = [(row.provider, row.model, row.duration_ms) for row in snapshot.attempts[1:]]
     assert rows == [(*ROUTE.values(), 100), ("other", "small", 100)]
     assert [(one.kind, one.attempt) for one in snapshot.moments] == [("failure", 1), ("summary", 3)]
+
+
+def test_a_system_prompt_can_change_where_there_are_no_tools():
+    log = DshLog(2).opened()
+    log.step(usage(300))
+    log.header(system="new")
+    assert [one.kind for one in log.snapshot().moments] == ["system"]
+
+
+def test_a_request_that_was_never_answered_failed_when_it_was_sent():
+    log = claude_code.ClaudeLog()
+    log.user("go")
+    log.request()
+    sent = log.time
+    log.answer(claude_code.usage(1000))
+    assert [(one.kind, one.time) for one in log.snapshot().moments] == [("failure", sent)]
+
+
+def test_a_cache_ages_from_when_a_request_was_sent_however_long_its_reply_took():
+    log = DshLog().opened()
+    log.start_step()
+    log.time += 4 * 60_000
+    log.reply([], usage(0, read=9000))
+    log.end_step()
+    log.time += 2 * 60_000
+    log.step(usage(9010))
+    miss = log.snapshot().attempts[-1].cache_miss
+    assert (miss.cause, miss.tokens, miss.detail.startswith("6 min")) == ("idle", 9000, True)
+
+
+def test_a_provider_that_reports_no_cache_reads_has_no_miss_even_after_a_change():
+    log = DshLog().opened()
+    for model in ("one", "other"):
+        log.header(model=model)
+        log.step(usage(9000, 10, None, None))
+    assert [one.kind for one in log.snapshot().moments] == ["model"]
+
+
+def test_a_miss_after_a_message_was_rewritten_says_so():
+    log = DshLog().opened()
+    log.step(usage(0, read=9000))
+    log.user("other words", replaces=(2, 2))
+    log.step(usage(9010))
+    miss = log.snapshot().attempts[-1].cache_miss
+    assert (miss.cause, "rewritten" in miss.detail) == ("unexplained", True)

@@ -1,5 +1,7 @@
 """Where a turn begins and ends, and what it sums."""
 
+import pytest
+
 from meter_core import Usage
 from tests.support import claude_code, pi
 from tests.support.dsh import DshLog, usage
@@ -23,14 +25,16 @@ def test_each_turn_has_its_own_attempts_and_their_sums():
     assert [one.started for one in turns] == starts
 
 
-def test_a_turn_whose_start_was_lost_begins_with_its_first_step():
+@pytest.mark.parametrize("first", [1, 2, 3])
+def test_a_turn_whose_start_was_lost_begins_with_its_first_step(first):
     log = DshLog()
-    for turn in (3, 4):
+    for turn in (first, first + 1):
         log.at = {"turn": turn, "step": 0}
         log.step(usage(100))
         log.step(usage(200))
     turns = log.snapshot().turns
-    assert [(one.turn, one.steps, one.reason) for one in turns] == [(3, 2, "interrupted"), (4, 2, None)]
+    found = [(one.turn, one.steps, one.reason) for one in turns]
+    assert found == [(first, 2, "interrupted"), (first + 1, 2, None)]
     assert turns[0].started == log.records[1]["time"]
 
 
@@ -71,5 +75,27 @@ def test_a_cancel_ends_only_the_request_that_was_open():
         log.start_step()
         log.end_step()
         log.end_turn(reason)
+    log.start_turn()
+    log.end_turn("aborted")  # Before it had sent anything.
     rows = [(row.outcome, row.duration_ms) for row in log.snapshot().attempts]
     assert rows == [("ok", 100), ("ok", 100), ("aborted", 200), ("interrupted", None)]
+
+
+def test_a_turn_is_known_by_the_last_prompt_before_its_first_request_or_else_the_first_after():
+    log = DshLog()
+    for acts in (["one", "two", None, "three"], [None, "four", "five"]):
+        log.start_turn()
+        for prompt in acts:
+            log.user(prompt) if prompt else log.step(usage(100))
+        log.end_turn()
+    assert [turn.asked.label for turn in log.snapshot().turns] == ["two", "four"]
+
+
+@pytest.mark.parametrize(("total", "exact"), [(109, False), (110, True)])
+def test_with_no_cache_counts_a_turn_is_exact_if_the_total_covers_the_rest(total, exact):
+    log = DshLog().opened()
+    log.step(usage(100, 10, None, None, totalTokens=total))
+    running = log.snapshot().turns
+    log.end_turn()
+    turns = log.snapshot().turns
+    assert (turns[0].exact, turns == log.snapshot().turns, turns == running) == (exact, True, False)

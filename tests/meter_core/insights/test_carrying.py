@@ -2,7 +2,7 @@
 
 import pytest
 
-from meter_core import Cost, Model, Prices, audit
+from meter_core import Auditor, Cost, Model, Prices, audit
 from tests.support import dsh
 from tests.support.claude_code import ClaudeLog, usage, use
 from tests.support.provider import Script
@@ -86,8 +86,97 @@ def test_a_pruned_result_keeps_its_place_in_the_cached_prefix():
     log.step(dsh.usage(1132), result=3000, file_path="b.py")
     log.step(dsh.usage(4146))
     log.prune(first, 1004, keep=96)
-    log.step(dsh.usage(3252))
-    log.step(dsh.usage(3262 - 228, read=228))  # The cache ends with what is left of the first result.
+    log.user(dsh.text(6))
+    log.step(dsh.usage(3262))
+    log.step(dsh.usage(3272 - 228, read=228))  # The cache ends with what is left of the first result.
     items = [item for one in audit(log.snapshot(**PRICES)).sources for item in one.items]
     results = [(one.part.tokens, one.usd) for one in items if one.part.kind == "result" and one.in_window]
-    assert sorted(results) == [(100, pytest.approx(100 + 10)), (3004, pytest.approx(3 * 3004))]
+    (left, usd), whole = sorted(results)
+    assert (left, usd) == (pytest.approx(100, abs=10), pytest.approx(left + left / 10))
+    assert whole == (3004, pytest.approx(3 * 3004))
+
+
+@pytest.mark.parametrize(
+    "prompts",
+    [
+        (1000, 2000),
+        (1000, 2000, 3000, 4100),
+        (1000, 2000, 3000, 4500, 5000, 6000),
+        (1100, 2100, 3100, 4100, 5100, 6100, 7100, 8100),
+    ],
+    ids=["shorter", "cut and revised", "revised", "longer"],
+)
+def test_an_auditor_starts_over_when_the_history_is_no_longer_what_it_saw(prompts):
+    auditor = Auditor()
+    for history in ((1000, 2000, 3000, 4000, 5000, 6000), prompts):
+        log = ClaudeLog()
+        for tokens in history:
+            log.turn(usage(tokens))
+        found = auditor.audit(log.snapshot(**PRICES))
+    assert (found.carried_tokens, found.cost) == (sum(prompts), Cost(sum(prompts)))
+    assert found.prompt_usd == pytest.approx(sum(prompts))
+
+
+def test_growth_that_the_log_lacks_pays_only_what_the_parts_did_not():
+    log = ClaudeLog(current=False)
+    log.turn(usage(5000, 1000))
+    log.turn(usage(21_000, 0, 5000))
+    sources = spent(log.snapshot(**PRICES))
+    assert sources["replies"] == (1000, 1000)
+    tokens, usd = sources["counted, but not in the log"]
+    assert tokens == usd == pytest.approx(20_000, abs=50)
+
+
+def test_a_miss_with_no_price_takes_nothing_off_those_that_have_one():
+    log = ClaudeLog(model="homemade")
+    for model in ("homemade", "claude-opus-4-5"):
+        log.model = model
+        log.turn(usage(0, 0, 100_000))
+        log.time += 3600_000
+        log.turn(usage(100_000, 0))
+    (finding,) = audit(log.snapshot()).findings
+    assert (finding.tokens, finding.usd) == (200_000, pytest.approx(0.5 - 0.05))
+
+
+@pytest.mark.parametrize("summarised", [False, True])
+def test_a_change_of_tools_is_no_waste_just_after_a_summary(summarised):
+    log = dsh.DshLog().opened(tools=[dsh.tool("read")])
+    log.user(dsh.text(50_000))
+    last = log.step(dsh.usage(0, 10, write=50_200))
+    if summarised:
+        log.summary(last, last, 10)
+    log.header([dsh.tool("bash")])
+    log.step(dsh.usage(50_200))
+    snapshot = log.snapshot(**PRICES)
+    assert snapshot.attempts[-1].cache_miss.cause == "tools"
+    assert [one.kind for one in audit(snapshot).findings] == ([] if summarised else ["cache"])
+
+
+def test_a_text_is_a_repeat_while_any_of_its_copies_is_left():
+    log = dsh.DshLog().opened()
+    first = log.step(dsh.usage(118), result=1000)
+    log.step(dsh.usage(1132), result=1000)
+    log.step(dsh.usage(2146))
+    log.prune(first, 1004)
+    log.step(dsh.usage(1166), result=1000)
+    log.step(dsh.usage(2180))
+    items = [item for one in audit(log.snapshot()).sources for item in one.items if item.part.tokens > 900]
+    assert [one.repeat for one in sorted(items, key=lambda one: one.part.place.seq)] == [False, True, True]
+
+
+def test_a_tool_that_comes_late_is_cached_before_any_message():
+    log = dsh.DshLog().opened()
+    log.user(dsh.text(5000))
+    log.step(dsh.usage(5122))
+    log.header([dsh.tool("read", 4000)])
+    log.step(dsh.usage(6132))
+    log.step(dsh.usage(6142 - 1200, read=1200))
+    assert spent(log.snapshot(**PRICES))["read"] == (2 * 1000, 1000 + 100)
+
+
+def test_a_tool_that_was_there_from_the_start_was_on_every_request():
+    log = dsh.DshLog().opened(tools=[dsh.tool("deploy", 8000)])
+    for step in range(12):
+        log.step(dsh.usage(2200 + 10 * step))
+    (finding,) = audit(log.snapshot(**PRICES)).findings
+    assert (finding.kind, finding.text.endswith("on every request")) == ("unused-tools", True)

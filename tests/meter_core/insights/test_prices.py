@@ -39,6 +39,12 @@ def test_the_users_prices_win_and_the_caches_are_the_inputs_unless_given(model, 
         ("team/gateway/claude-opus-4-5", usage(M, 0), "5"),
         ("us.anthropic.claude-opus-4-6-v1[1m]", usage(M, 0), "5.5"),
         ("publishers/anthropic/models/claude-3-5-sonnet-v2@20241022", usage(M, 0), "3"),
+        (
+            "publishers/anthropic/models/claude-opus-4@20250514",
+            usage(M, 0),
+            "15",
+        ),  # Only Vertex spells it so.
+        ("us.anthropic.claude-opus-4-1", usage(M, 0), "15"),
         ("gpt-4[1m]", usage(M, 0), "30"),
         ("anthropic.claude-v2:1", usage(M, 0), "8"),  # Not listed for Bedrock, so at its maker's price.
         ("parallel/decisions-fast", usage(1000, 0), "0.001"),  # It costs $1 for a thousand requests.
@@ -96,3 +102,19 @@ def test_the_till_sums_any_span_and_counts_what_has_no_price():
         log.reply(pi.usage(200_000, 0))  # A dollar.
     attempts = log.snapshot().attempts
     assert (Till().cost(attempts), Till().cost(attempts, range(130, 136))) == (Cost(70, 70), Cost(3, 3))
+
+
+def test_a_request_with_no_time_has_no_list_price():
+    log = ClaudeLog(current=False, model="claude-opus-4-5")
+    log.turn(usage(M, 0))
+    for record in log.records:
+        del record["timestamp"]
+    assert cost_of(log.snapshot().attempts) == Cost(None, 1)
+
+
+def test_the_outlook_has_the_rates_of_when_the_last_request_was_sent():
+    sent = round(datetime.fromisoformat("2026-03-12T23:59:59.850Z").timestamp() * 1000)
+    expiry = cache_expiry(answered("claude-opus-4-6", usage(0, 0, 0, M), sent))
+    assert (expiry.warm_usd, expiry.cold_usd) == pytest.approx(
+        (1, 12.5)
+    )  # With the premium for long prompts.
