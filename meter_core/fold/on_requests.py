@@ -196,9 +196,13 @@ def _revised(state: State, event: ev.Settled, index: int, surface_tokens: int) -
     if old.kind != "reply":
         return
     latest = index in (attempts.last_reply, attempts.answered)
+    if (later := event.usage) and not later.prompt and old.usage and not state.rules.own_meter:
+        # A gateway may count the prompt only when the reply starts.
+        counts = replace(old.usage, output_tokens=later.output_tokens, provisional=later.provisional)
+        event = replace(event, usage=counts)
     usage = as_billed(event.usage, event.outcome) or old.usage
     context = event.context or usage
-    prompt = context.prompt if context else None
+    prompt = context.prompt or None if context else None
     ended, first = state.clock.time if latest else old.ended, old.first_token or event.first_token
     if (
         usage == old.usage
@@ -227,15 +231,15 @@ def _revised(state: State, event: ev.Settled, index: int, surface_tokens: int) -
 
 def _anchor(state: State, event: ev.Settled, before: int) -> None:
     window, usage = state.window, (event.context or event.usage) if event.reading else None
-    total = usage.prompt + usage.output_tokens if usage else None
     if not state.rules.own_meter:
-        if total is not None:
-            window.anchor_at_count(state.clock.now, total)
+        if usage and usage.prompt:
+            window.anchor_at_count(state.clock.now, usage.prompt + usage.output_tokens)
     elif event.reply_tokens is not None:
         if event.from_step_start:
             seq, before, header = state.step_start
             if not same_header(header, window.header):
                 before = window.tokens_at(seq, state.clock.now)
+        total = usage.prompt + usage.output_tokens if usage else None
         window.anchor_own_meter(state.clock.now, total, before + event.reply_tokens)
 
 

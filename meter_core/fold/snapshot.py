@@ -145,6 +145,8 @@ class Snapshot(Struct, frozen=True):
         """
         gauge = gauge or self.gauge
         then, now = gauge.logged_limits, self.gauge.logged_limits
+        if hindsight and then.window is None:
+            then = self.limits(gauge, catalogue=catalogue)
         if hindsight and then.window_assumed and gauge.header and self.model == gauge.header.model:
             outgrown = self.gauge.peak_prompt > (then.window or 0)
             if outgrown or now.window in (then.window, then.larger_window):

@@ -144,3 +144,19 @@ def test_a_reply_whose_usage_came_late_is_what_the_next_one_grows_from():
     log.turn(claude_code.usage(5030))
     rows = [(row.kind, row.prompt, row.growth) for row in log.snapshot().attempts]
     assert rows == [("reply", 5000, None), ("side", 900, None), ("reply", 5030, 30)]
+
+
+def test_a_later_line_with_only_the_output_count_keeps_the_prompt():
+    log = claude_code.ClaudeLog()
+    log.user("go")
+    log.block("m", "half", claude_code.usage(5000, 1), None)
+    log.block("m", "the rest", claude_code.usage(0, 50))
+    snapshot = log.snapshot()
+    assert (snapshot.billed.own, snapshot.billed_in_full) == (Totals(5000, 50), True)
+    assert (snapshot.gauge.last_prompt, snapshot.measure().baseline.tokens) == (5000, 5050)
+
+
+def test_a_reply_with_no_prompt_count_is_no_anchor():
+    log = claude_code.ClaudeLog()
+    log.turn(claude_code.usage(0, 50))
+    assert not log.snapshot().gauge.measured

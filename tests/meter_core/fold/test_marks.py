@@ -210,3 +210,12 @@ def test_dshs_mark_is_observed_by_its_own_meter_and_not_by_the_count():
     log.step(dsh.usage(7000))  # Below the estimate, so dsh discards it.
     log.prune(2, 14)
     assert mark(log)[:2] == (118 + 10_000 + 10, "observed")
+
+
+def test_in_hindsight_a_listed_window_that_was_outgrown_is_unknown():
+    log = pi.PiLog(model="claude-haiku-4-5")
+    for prompt in (190_000, 300_000):
+        log.user("go")
+        log.reply(pi.usage(prompt), pi.text("done"))
+    first = (snapshot := log.snapshot()).attempts[0].gauge
+    assert [snapshot.limits(first, hindsight=after).window for after in (False, True)] == [200_000, None]
