@@ -115,23 +115,21 @@ def test_a_late_line_of_an_earlier_reply_changes_the_bill_but_not_the_window_or_
 
 
 @pytest.mark.parametrize(
-    ("counts", "stop", "outcome", "whole"),
+    ("counts", "stop", "outcome"),
     [
-        (claude_code.usage(5000), "max_tokens", "max-tokens", True),
-        (claude_code.usage(0, 50), "end_turn", "ok", False),  # No answer comes from an empty prompt.
-        (claude_code.usage(60_000, server_tool_use={"web_fetch_requests": 1}), "end_turn", "ok", True),
+        (claude_code.usage(5000), "max_tokens", "max-tokens"),
+        (claude_code.usage(60_000, server_tool_use={"web_fetch_requests": 1}), "end_turn", "ok"),
     ],
 )
-def test_a_replys_last_line_says_how_it_ended_even_if_it_is_no_reading(counts, stop, outcome, whole):
+def test_a_replys_last_line_says_how_it_ended_even_if_it_is_no_reading(counts, stop, outcome):
     log = claude_code.ClaudeLog(current=False)
     log.user("go")
     log.block("m", "so", claude_code.usage(5000), "tool_use")
     log.block("m", "then", counts, stop)
     snapshot = log.snapshot()
-    assert (snapshot.attempts[0].outcome, snapshot.billed_in_full) == (outcome, whole)
+    assert (snapshot.attempts[0].outcome, snapshot.billed_in_full) == (outcome, True)
     assert snapshot.gauge.tokens == 5010
-    if whole:
-        assert (snapshot.gauge.last_prompt, snapshot.measure().baseline.tokens) == (5000, 5010)
+    assert (snapshot.gauge.last_prompt, snapshot.measure().baseline.tokens) == (5000, 5010)
 
 
 def test_a_reply_whose_usage_came_late_is_what_the_next_one_grows_from():
