@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 
 from ..agents import AGENTS
@@ -12,14 +13,21 @@ from ..model.identity import Identity, Source
 from ..sources.files import followed, zipped_logs
 from .head import identify
 
+_LOG_SUFFIXES = (".jsonl", ".zst", ".zstd")
+
 
 class Index:
     """Lists the sessions in the agents' homes, and remembers whose they are."""
 
     def __init__(self, agent: str | None = None) -> None:
-        self.roots = {name: agent_named(name).home.root() for name in ([agent] if agent else AGENTS)}
+        self._agents = [agent_named(agent).name] if agent else AGENTS
         self._identities: dict[Source, Identity] = {}
         self._unknown: dict[Source, int] = {}  # The size at which a file said nothing.
+
+    @cached_property
+    def roots(self) -> dict[str, Path]:
+        """Each agent's home. A log that is named outright needs none, and so no other agent's code."""
+        return {name: agent_named(name).home.root() for name in self._agents}
 
     def listings(self, folders: Iterable[str] | None = None) -> list[Listing]:
         """Newest first."""
@@ -85,8 +93,9 @@ class Index:
         if os.path.isdir(given):  # noqa: PTH112 (unlike Path's, it takes any name without raising)
             return self._in_folder(Path(os.path.abspath(given)))  # noqa: PTH100
         path = os.path.abspath(given)  # noqa: PTH100
-        if stored := next(filter(None, (agent_named(name).home.named(path) for name in self.roots)), None):
-            return stored
+        for agent in () if path.endswith(_LOG_SUFFIXES) else self._agents:
+            if stored := agent_named(agent).home.named(path):
+                return stored
         if os.path.lexists(given) or os.sep in given or "/" in given:
             return next(iter(zipped_logs(path)), Source(path))
         matches = list(self._starting_with(given)) if given else []

@@ -46,7 +46,7 @@ class _Run(Thread):
 
 def _begin(read: Read, start: int, room: bytearray | None) -> _Run | None:
     data = read(start, RUN)
-    ends = list(_frame_ends(data)) if len(data) > RUN // 8 else []
+    ends = list(_frame_ends(data)) if len(data) == RUN else []
     if len(ends) < FEWEST_FRAMES:
         return None
     run = _Run(data[: ends[-1]], start + ends[-1], room or bytearray(ROOM))
