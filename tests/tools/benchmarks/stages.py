@@ -4,12 +4,11 @@ from importlib import import_module
 from itertools import pairwise
 from timeit import repeat
 
-import orjson
-
 from meter_core import Relatives, Source, identify, open_log
 from meter_core.agents import FOLDERS
 from meter_core.agents.agent import agent_named
 from meter_core.sources.tail import Tail
+from tui.cli.output.json import encoded
 from tui.cli.output.report_json import report
 
 from . import inputs
@@ -48,7 +47,7 @@ def _stages(name):
     cells = [f"{later - earlier:,.0f}" for earlier, later in pairwise([0, *totals])]
     if "sessions" in name:
         return [*cells, "–"]
-    printing = _best(lambda one: orjson.dumps(report(one, None, Relatives(), False)), [open_log(sources[0])])
+    printing = _best(lambda one: encoded(report(one, None, Relatives(), False)), [open_log(sources[0])])
     return [*cells, f"{printing:,.0f}"]
 
 

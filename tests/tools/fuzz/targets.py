@@ -7,14 +7,12 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
-import orjson
-
 from meter_core import Contents, LogError, Meter, Relatives, Session, Source, Till, Totals, audit, open_log
 from tests.support.generate import claude_session, codex_session, dsh_session, opencode_session, pi_session
 from tests.support.log import frame, outcome
 from tui.cli.output import report_json, report_text
+from tui.cli.output.json import encoded
 from tui.text.lines import plain
-from tui.text.safe import inert_json
 from tui.views.details import attempt_page, moment_page
 from tui.views.scene import Scene
 
@@ -70,7 +68,7 @@ def records(data):
     assert snapshot.measure().surface_tokens == sum(node.tokens for node in snapshot.nodes)
     groups = Contents().show(snapshot.nodes, snapshot.gauge).groups
     assert sum(group.tokens for group in groups) == snapshot.gauge.tokens
-    inert_json(orjson.dumps(report_json.report(snapshot, Source("log"), Relatives(), priced=True)))
+    encoded(report_json.report(snapshot, Source("log"), Relatives(), priced=True))
     scene = Scene(snapshot, 0, till=Till(), catalogue=True)
     lines = list(report_text.report_lines(scene, 120))
     pages = [attempt_page(index, scene) for index in range(len(snapshot.attempts))]

@@ -16,7 +16,7 @@ from ...live.session_list import Listed, SessionList
 from ...text.formats import homes
 from ...text.safe import clean
 from ..exit_codes import FINE
-from ..output.json import SCHEMA, log_text, path_text, write_json_list
+from ..output.json import SCHEMA, log_text, path_text, write_json
 from .common import options
 
 MOST_CORES = 8
@@ -32,7 +32,7 @@ def run(given: Namespace) -> int:
         sessions.keep(member)
     members = sessions.members()[: given.limit]
     if given.json:
-        write_json_list(map(_as_json, members), indent=sys.stdout.isatty())
+        write_json([partial(_as_json, member) for member in members], indent=sys.stdout.isatty())
     elif not sessions.members():
         print(clean(f"no sessions in {homes(sessions.index)}"))
     else:

@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterable
 from decimal import Decimal
+from operator import call
 from typing import Any
 
 import orjson
@@ -17,20 +17,14 @@ SCHEMA = 1
 Json = dict[str, Any]
 
 
-def write_json(document: object, indent: bool = False) -> None:
+def encoded(document: object, indent: bool = False) -> bytes:
+    """A value can be a function that makes it, so that thousands of rows are never in memory at once."""
     option = orjson.OPT_APPEND_NEWLINE | (orjson.OPT_INDENT_2 if indent else 0)
-    sys.stdout.buffer.write(inert_json(orjson.dumps(document, option=option)))
+    return inert_json(orjson.dumps(document, default=call, option=option))
 
 
-def write_json_list(rows: Iterable[Json], indent: bool = False) -> None:
-    """A row at a time, since there can be very many."""
-    if indent:
-        write_json(list(rows), indent)
-        return
-    sys.stdout.buffer.write(b"[")
-    for at, row in enumerate(rows):
-        sys.stdout.buffer.write((b"," if at else b"") + inert_json(orjson.dumps(row)))
-    sys.stdout.buffer.write(b"]\n")
+def write_json(document: object, indent: bool = False) -> None:
+    sys.stdout.buffer.write(encoded(document, indent))
 
 
 def path_text(source: Source) -> str:

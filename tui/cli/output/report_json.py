@@ -1,5 +1,7 @@
 """A snapshot as JSON. docs/commands.md describes each key."""
 
+from functools import partial
+
 from msgspec import to_builtins
 
 import meter_core as core
@@ -56,7 +58,7 @@ def report(snapshot: Snapshot, source: Source | None, relatives: Relatives, pric
             "beyondTheLogsTokens": relatives.beyond_the_logs(snapshot),
         },
         "missingChildren": relatives.missing(snapshot),
-        "attempts": [_attempt(attempt) for attempt in attempts],
+        "attempts": [partial(_priced_attempt if priced else _attempt, attempt) for attempt in attempts],
         "turns": [_turn(turn) for turn in snapshot.turns],
         "events": [_moment(moment, snapshot) for moment in snapshot.moments],
         **_contents(snapshot),
@@ -113,6 +115,10 @@ def _attempt(attempt: Attempt) -> Json:
         "failure": attempt.failure and _masked(attempt.failure),
         "backoffMs": attempt.backoff_ms,
     }
+
+
+def _priced_attempt(attempt: Attempt) -> Json:
+    return {**_attempt(attempt), "costUsd": usd(core.price_of(attempt))}
 
 
 def _turn(turn: Turn) -> Json:
@@ -230,10 +236,7 @@ def _add_costs(document: Json, snapshot: Snapshot, relatives: Relatives) -> None
     def total(cost: Cost) -> Json:
         return {"usd": usd(cost.priced), "unpricedAttempts": cost.unpriced}
 
-    prices = [core.price_of(attempt) for attempt in snapshot.attempts]
     costs = [core.cost_of([attempt]) for attempt in snapshot.attempts]
-    for row, price in zip(document["attempts"], prices, strict=True):
-        row["costUsd"] = usd(price)
     for row, turn in zip(document["turns"], snapshot.turns, strict=True):
         row["cost"] = total(sum(costs[turn.attempts.start : turn.attempts.stop], Cost()))
     children = core.cost_of(relatives.attempts(snapshot))
