@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from .ahead import Ahead
 
 WORTH_SAVING = 1000  # Records.
-WORTH_A_FORK = 4_000_000  # Bytes.
+WORTH_A_FORK = 2_000_000  # Bytes, which may be compressed.
 
 
 class Session:

@@ -7,6 +7,7 @@ unusual it stops, and `Frames` goes on from there one frame at a time.
 
 from collections.abc import Iterator
 from contextlib import suppress
+from mmap import ACCESS_COPY, mmap
 from threading import Thread
 
 from zstandard import FRAME_HEADER, ZstdError, frame_header_size
@@ -28,11 +29,11 @@ def decompressed(read: Read, start: int) -> Iterator[tuple[int, bytes]]:
         if run.size is None:
             return
         spare = run.room
-        yield run.end, bytes(memoryview(run.room)[: run.size])
+        yield run.end, run.room[: run.size]
 
 
 class _Run(Thread):
-    def __init__(self, frames: bytes, end: int, room: bytearray) -> None:
+    def __init__(self, frames: bytes, end: int, room: mmap) -> None:
         super().__init__(daemon=True)
         self.frames, self.end, self.room = frames, end, room
         self.size: int | None = None
@@ -44,12 +45,12 @@ class _Run(Thread):
             self.size = cramjam.zstd.decompress_into(self.frames, self.room)
 
 
-def _begin(read: Read, start: int, room: bytearray | None) -> _Run | None:
+def _begin(read: Read, start: int, room: mmap | None) -> _Run | None:
     data = read(start, RUN)
     ends = list(_frame_ends(data)) if len(data) == RUN else []
     if len(ends) < FEWEST_FRAMES:
         return None
-    run = _Run(data[: ends[-1]], start + ends[-1], room or bytearray(ROOM))
+    run = _Run(data[: ends[-1]], start + ends[-1], room or mmap(-1, ROOM, access=ACCESS_COPY))
     run.start()
     return run
 
