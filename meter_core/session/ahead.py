@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from operator import attrgetter
+from signal import SIGKILL
 from typing import BinaryIO, NoReturn
 
 import msgspec
@@ -102,9 +103,12 @@ def _send(feeder: Feeder, inbox: BinaryIO, outbox: BinaryIO) -> NoReturn:
 
 
 def _end(inbox: BinaryIO, child: int) -> None:
-    inbox.close()  # This ends the child at its next step.
-    with suppress(ChildProcessError):
-        os.waitpid(child, 0)
+    """Closing the pipe may not end the child, since a later fork has it open too."""
+    inbox.close()
+    with suppress(ChildProcessError):  # It is another process's, or has been waited for.
+        if os.waitpid(child, os.WNOHANG)[0] == 0:
+            os.kill(child, SIGKILL)
+            os.waitpid(child, 0)
 
 
 @lru_cache(maxsize=64)

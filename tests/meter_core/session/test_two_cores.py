@@ -119,6 +119,16 @@ def test_a_read_that_is_left_off_loses_nothing(tmp_path):
     assert same(live.refresh(), path)
 
 
+def test_a_session_can_be_dropped_while_a_later_one_is_being_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(ahead, "PIPE_BYTES", 4096)  # So that both processes are left waiting to write.
+    path = claude_session(1, steps=300).write(tmp_path / "log")
+    first, second = Session(path, fork=True), Session(path, fork=True)
+    next(first.read())
+    next(second.read())
+    del first
+    assert same(second.refresh(), path)
+
+
 def test_a_read_that_was_not_the_last_after_all(tmp_path):
     log = claude_session(1)
     live = Session(path := log.write(tmp_path / "log"), fork=True)
