@@ -22,6 +22,7 @@ TABLES = {
     "library": lambda: commands.library(SIZES),
     "real": homes.real,
     "many": homes.many,
+    "growth": memory.homes,
 }
 ON_REQUEST = {"soak": memory.soak, "large": memory.large}
 

@@ -1,8 +1,9 @@
-"""Memory over a long watch, and on very large input."""
+"""Memory over a long watch, on very large input, and on large homes."""
 
+import os
 import subprocess
+import sys
 import tempfile
-import time
 from pathlib import Path
 
 from zstandard import ZstdCompressor
@@ -11,9 +12,19 @@ from tests.support.dsh import DshLog, text, usage
 from tests.support.log import frame
 from tests.support.terminal import CTXTOP
 
+from . import inputs
+from .commands import HOMES, alone
 from .screen import memory, watching
 
 WRITES = 100_000
+# A small process starts the command, which would inherit this one's peak.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, code)
+"""
 
 
 def soak():
@@ -66,19 +77,25 @@ def large():
                 file.write(head * (chunks is _bomb))
                 for chunk in chunks():
                     sink.write(chunk)
-            # The shell is there so that the peak is not that of this process, which a fork would inherit.
-            script = 'ulimit -v 2097152; "$0" report --json "$1" >/dev/null 2>&1 & echo $!; wait $!'
-            start, peak = time.perf_counter(), 0.0
-            with subprocess.Popen(["sh", "-c", script, CTXTOP, path], stdout=subprocess.PIPE) as shell:
-                status = Path(f"/proc/{int(shell.stdout.readline())}/status")
-                while shell.poll() is None:
-                    peak = max(peak, _peak(status))
-                    time.sleep(0.005)
-            yield label, f"{time.perf_counter() - start:.1f} s", f"{peak:.0f} MB", str(shell.returncode)
+            yield label, *_measured("report", "--json", path)
 
 
-def _peak(status):
-    try:
-        return int(status.read_text().partition("VmHWM:")[2].split()[0]) / 1024
-    except (OSError, IndexError):
-        return 0
+def homes():
+    yield "`sessions --json`, time / peak memory", "a home", "ten times the sessions"
+    real = [(f"real {agent}", agent, inputs.field_home, 1) for agent in ("claude-code", "codex")]
+    short = [(f"500 short {agent}", agent, inputs.many_sessions, 500) for agent in HOMES]
+    for name, agent, make, count in real + short if inputs.FIELD.exists() else short:
+        cells = []
+        for times in (1, 10):
+            with tempfile.TemporaryDirectory() as folder:
+                make(agent, count * times, home := Path(folder) / "agent")
+                env = alone(folder) | {HOMES[agent.removesuffix("-code")]: str(home)}
+                cells.append(" / ".join(_measured("sessions", "--json", env=os.environ | env)[:2]))
+        yield name, *cells
+
+
+def _measured(*arguments, env=None):
+    """Its time, the peak memory of its largest process, and its exit code."""
+    command = [sys.executable, "-c", _LAUNCHER, CTXTOP, *arguments]
+    seconds, kilobytes, code = subprocess.check_output(command, env=env, text=True).split()
+    return f"{float(seconds):.1f} s", f"{int(kilobytes) / 1024:.0f} MB", code
