@@ -15,7 +15,10 @@ from tests.support.log import frame
 
 from .test_checkpoint import MAKERS, same
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+pytestmark = [
+    pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks"),
+    pytest.mark.filterwarnings("ignore:.*multi-threaded"),
+]
 
 
 @pytest.fixture(autouse=True)
