@@ -1,4 +1,4 @@
-"""Decompresses runs of small frames on another core, while the caller folds the run before.
+"""Decompresses runs of small frames on another core, while the caller reads the runs before.
 
 A log has a frame for each write. zstandard takes the GIL back after each, which leaves a second
 thread nothing to gain; cramjam does a whole run in one call. This is only a short cut: at anything
@@ -7,7 +7,9 @@ unusual it stops, and `Frames` goes on from there one frame at a time.
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from mmap import ACCESS_COPY, mmap
+from queue import SimpleQueue
 from threading import Thread
 
 from zstandard import FRAME_HEADER, ZstdError, frame_header_size
@@ -17,42 +19,44 @@ from .files import Read
 RUN = 1 << 18
 ROOM = 16 * RUN  # For a run's text.
 FEWEST_FRAMES = 8
+AHEAD = 2  # Runs. The worker waits for the GIL before and after each.
+_Run = tuple[int, bytes]  # Where it ends; and its frames, or its text.
 
 
 def decompressed(read: Read, start: int) -> Iterator[tuple[int, bytes]]:
     """Yields where each run ends, and its text."""
-    coming = _begin(read, start, None)
-    spare = None
-    while coming is not None:
-        run, coming = coming, _begin(read, coming.end, spare)
-        run.join()
-        if run.size is None:
-            return
-        spare = run.room
-        yield run.end, run.room[: run.size]
+    runs = _runs(read, start)
+    if not (ahead := list(islice(runs, AHEAD))):
+        return
+    todo, done = SimpleQueue[_Run | None](), SimpleQueue[_Run | None]()
+    Thread(target=_work, args=(todo, done), daemon=True).start()
+    try:
+        for run in ahead:
+            todo.put(run)
+        while True:
+            todo.put(next(runs, None))
+            if (text := done.get()) is None:
+                return
+            yield text
+    finally:
+        todo.put(None)
 
 
-class _Run(Thread):
-    def __init__(self, frames: bytes, end: int, room: mmap) -> None:
-        super().__init__(daemon=True)
-        self.frames, self.end, self.room = frames, end, room
-        self.size: int | None = None
-
-    def run(self) -> None:
+def _work(todo: SimpleQueue[_Run | None], done: SimpleQueue[_Run | None]) -> None:
+    try:
         import cramjam
 
-        with suppress(cramjam.DecompressionError):
-            self.size = cramjam.zstd.decompress_into(self.frames, self.room)
+        with suppress(cramjam.DecompressionError, OSError), mmap(-1, ROOM, access=ACCESS_COPY) as room:
+            for end, frames in iter(todo.get, None):
+                done.put((end, room[: cramjam.zstd.decompress_into(frames, room)]))
+    finally:
+        done.put(None)
 
 
-def _begin(read: Read, start: int, room: mmap | None) -> _Run | None:
-    data = read(start, RUN)
-    ends = list(_frame_ends(data)) if len(data) == RUN else []
-    if len(ends) < FEWEST_FRAMES:
-        return None
-    run = _Run(data[: ends[-1]], start + ends[-1], room or mmap(-1, ROOM, access=ACCESS_COPY))
-    run.start()
-    return run
+def _runs(read: Read, start: int) -> Iterator[_Run]:
+    while len(data := read(start, RUN)) == RUN and len(ends := list(_frame_ends(data))) >= FEWEST_FRAMES:
+        start += ends[-1]
+        yield start, data[: ends[-1]]
 
 
 def _frame_ends(data: bytes) -> Iterator[int]:
