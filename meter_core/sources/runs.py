@@ -5,12 +5,13 @@ thread nothing to gain; cramjam does a whole run in one call. This is only a sho
 unusual it stops, and `Frames` goes on from there one frame at a time.
 """
 
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from mmap import ACCESS_COPY, mmap
 from queue import SimpleQueue
-from threading import Thread
+from threading import Thread, current_thread
 
 from zstandard import FRAME_HEADER, ZstdError, frame_header_size
 
@@ -29,7 +30,7 @@ def decompressed(read: Read, start: int) -> Iterator[tuple[int, bytes]]:
     if not (ahead := list(islice(runs, AHEAD))):
         return
     todo, done = SimpleQueue[_Run | None](), SimpleQueue[_Run | None]()
-    Thread(target=_work, args=(todo, done), daemon=True).start()
+    (worker := Thread(target=_work, args=(todo, done), daemon=True)).start()
     try:
         for run in ahead:
             todo.put(run)
@@ -40,6 +41,8 @@ def decompressed(read: Read, start: int) -> Iterator[tuple[int, bytes]]:
             yield text
     finally:
         todo.put(None)
+        if not sys.is_finalizing() and worker is not current_thread():  # A collector can run this anywhere.
+            worker.join()  # A process with a second thread does not fork.
 
 
 def _work(todo: SimpleQueue[_Run | None], done: SimpleQueue[_Run | None]) -> None:

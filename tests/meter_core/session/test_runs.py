@@ -51,5 +51,4 @@ def test_its_thread_ends_with_a_read_that_is_left_off(tmp_path):
     next(done for done in session.read() if done)
     (worker,) = set(threading.enumerate()) - before
     del session
-    worker.join(10)
     assert not worker.is_alive()

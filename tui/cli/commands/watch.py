@@ -21,15 +21,18 @@ def run(given: Namespace) -> int:
             "--all takes no SESSION" if given.all else "standard input cannot be watched; try ctxtop report -"
         )
     if given.session is not None:
-        source = index.find(given.session)
-        # What can never be watched is refused in one line, before the screen is taken over.
-        probe = Session(source, **options(given))
-        probe.hooks.until = lambda *_: True
-        probe.refresh()
+        _probe(source := index.find(given.session), given)
     elif not given.all:
         listing = index.newest(cwd := working_folder())
         source = listing.source if listing else None
     return show(replace(setup_of(given, source), cwd=cwd, agent=given.agent, everything=given.all))
+
+
+def _probe(source: Source, given: Namespace) -> None:
+    """What can never be watched is refused in one line, before the screen is taken over."""
+    session = Session(source, **options(given))
+    session.hooks.until = lambda *_: True
+    session.refresh()
 
 
 def setup_of(given: Namespace, source: Source | None) -> Setup:
