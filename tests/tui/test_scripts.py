@@ -16,6 +16,7 @@ from tests.support.dsh import DshLog, call, text, tool, usage
 from tests.support.family import dsh_family
 from tests.support.provider import AGENTS, Script
 from tests.support.terminal import CTXTOP, run
+from tui.cli.output.json import encoded
 
 SECRET = "ghp_" + "Ab1" * 12
 
@@ -318,3 +319,11 @@ def test_the_quick_look_for_secrets_passes_over_none():
     )
     for words in map("".join, product(names, ("", '"', '\\"'), (" ", "=", "  :  "), ("hunter22", "'a b'"))):
         assert "://" + masked("\n" + words) == masked("://\n" + words)  # With `://`, every rule is tried.
+
+
+def test_ctrl_c_while_a_row_is_made_is_still_ctrl_c():
+    def row():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        encoded([row])

@@ -20,7 +20,10 @@ Json = dict[str, Any]
 def encoded(document: object, indent: bool = False) -> bytes:
     """A value can be a function that makes it, so that thousands of rows are never in memory at once."""
     option = orjson.OPT_APPEND_NEWLINE | (orjson.OPT_INDENT_2 if indent else 0)
-    return inert_json(orjson.dumps(document, default=call, option=option))
+    try:
+        return inert_json(orjson.dumps(document, default=call, option=option))
+    except orjson.JSONEncodeError as error:
+        raise error.__cause__ or error from None  # orjson wraps whatever such a function raises, even Ctrl-C.
 
 
 def write_json(document: object, indent: bool = False) -> None:
