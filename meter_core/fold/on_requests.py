@@ -230,15 +230,16 @@ def _revised(state: State, event: ev.Settled, index: int, surface_tokens: int) -
 
 
 def _anchor(state: State, event: ev.Settled, before: int) -> None:
-    window, usage = state.window, (event.context or event.usage) if event.reading else None
+    window = state.window
     if not state.rules.own_meter:
-        if usage and usage.prompt:
-            window.anchor_at_count(state.clock.now, usage.prompt + usage.output_tokens)
+        if count := _count_in(event, None):
+            window.anchor_at_count(state.clock.now, count.prompt + count.output_tokens)
     elif event.reply_tokens is not None:
         if event.from_step_start:
             seq, before, header = state.step_start
             if not same_header(header, window.header):
                 before = window.tokens_at(seq, state.clock.now)
+        usage = (event.context or event.usage) if event.reading else None
         total = usage.prompt + usage.output_tokens if usage else None
         window.anchor_own_meter(state.clock.now, total, before + event.reply_tokens)
 

@@ -12,10 +12,11 @@ from meter_core.model import rows
 from meter_core.session import checkpoint, pipeline, tally
 from meter_core.session.freezing import thaw
 from meter_core.sources import cache
-from tests.support import claude_code, codex
+from tests.support import claude_code
 from tests.support.generate import claude_session, codex_session, dsh_session, pi_session
 from tests.support.log import frame
 from tests.support.provider import AGENTS, Script
+from tests.support.sessions import codex_in_two_files
 
 MAKERS = {
     **{f"dsh {version}": lambda seed, version=version: dsh_session(seed, version) for version in (0, 4)},
@@ -99,13 +100,7 @@ def test_a_change_to_any_byte_that_was_folded_is_seen(tmp_path, folder):
 
 
 def test_a_sessions_other_files_are_proved_too(home, folder, folded):
-    first = codex.CodexLog()
-    first.turn(codex.usage(5000))
-    second = codex.CodexLog(
-        time=first.time + 1000, thread=first.id, ordinal=first.ordinal, history_base=first.base()
-    )
-    second.turn(codex.usage(7000))
-    old, new = (log.write(log.path_in(home / ".codex")) for log in (first, second))
+    old, new = codex_in_two_files(home / ".codex")
     read(new, folder)
     folded.clear()
     assert read(new, folder).billed.own.prompt == 12_000 and not folded

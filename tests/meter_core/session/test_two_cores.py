@@ -9,9 +9,10 @@ import pytest
 
 from meter_core import LogError, Session, open_log
 from meter_core.session import ahead, pipeline, session
-from tests.support import claude_code, codex
+from tests.support import claude_code
 from tests.support.generate import claude_session
 from tests.support.log import frame
+from tests.support.sessions import codex_in_two_files
 
 from .test_checkpoint import MAKERS, same
 
@@ -81,13 +82,7 @@ def test_a_strict_read_is_refused_in_the_same_words(tmp_path):
 
 
 def test_a_session_of_several_files(home, read_here):
-    first = codex.CodexLog()
-    first.turn(codex.usage(5000))
-    second = codex.CodexLog(
-        time=first.time + 1000, thread=first.id, ordinal=first.ordinal, history_base=first.base()
-    )
-    second.turn(codex.usage(7000))
-    _, rollout = (log.write(log.path_in(home / ".codex")) for log in (first, second))
+    _, rollout = codex_in_two_files(home / ".codex")
     log = claude_code.ClaudeLog()
     log.turn(claude_code.usage(900))
     side = log.side_call(claude_code.usage(800))
