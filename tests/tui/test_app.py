@@ -143,8 +143,6 @@ def test_it_waits_for_a_session_then_moves_on_to_a_new_one_once_idle(home):
         assert "title of a ·" in text_of(pilot.app)
         first.end_turn()
         first.write(first_path)
-        await settled(pilot)
-        advance(second, second_path, 5000)
         await shows(pilot, "title of b")
         assert "Another session" in text_of(pilot.app)
 
