@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from itertools import islice
 
-_OPENING = re.compile(r'\{\s*"(?:type|timestamp|parentUuid)"')
+_OPENING = r'\{\s*"(?:type|timestamp|parentUuid)"'
 MOST_TRIES = 64
 
 
@@ -21,7 +21,7 @@ def records_in(line: bytes) -> tuple[bool, list[bytes]]:
     whole = at == len(text)
     if whole and len(found) < 2:
         return False, []
-    for opening in islice(_OPENING.finditer(text, at + 1), MOST_TRIES):
+    for opening in islice(re.compile(_OPENING).finditer(text, at + 1), MOST_TRIES):
         with suppress(ValueError, RecursionError):
             if decoder.raw_decode(text, opening.start())[1] == len(text):
                 found.append(text[opening.start() :])

@@ -9,7 +9,7 @@ import orjson
 T = TypeVar("T")
 
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
-_ESCAPE = re.compile(rb"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)")
+_ESCAPE = rb"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)"
 
 
 def decode(line: bytes, decoder: msgspec.json.Decoder[T]) -> T:
@@ -42,4 +42,4 @@ def without_lone_surrogates(line: bytes) -> bytes:
     """
     if not _SURROGATE.search(line):
         return line
-    return _ESCAPE.sub(lambda match: rb"\u001a" if match[1] else match[0], line)
+    return re.sub(_ESCAPE, lambda match: rb"\u001a" if match[1] else match[0], line)

@@ -14,7 +14,7 @@ Block = Mapping[str, Any]
 OVERHEAD = 4
 
 _MAYBE_FLOAT = re.compile(r"\d[.e][-+\d]|\d{22}")
-_STRING_OR_NUMBER = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d+[.e][-+e\d]+|-?\d{22,})')
+_STRING_OR_NUMBER = r'"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d+[.e][-+e\d]+|-?\d{22,})'
 
 
 def length(text: str) -> int:
@@ -43,7 +43,7 @@ def json_length(text: str) -> int:
     """The length that JavaScript would give the compact JSON in `text`."""
     size = length(text)
     if _MAYBE_FLOAT.search(text):
-        size += sum(_number_length(float(n)) - len(n) for n in _STRING_OR_NUMBER.findall(text) if n)
+        size += sum(_number_length(float(n)) - len(n) for n in re.findall(_STRING_OR_NUMBER, text) if n)
     return size
 
 

@@ -13,6 +13,7 @@ from typing import NoReturn
 from ..text.safe import crash_report
 from .exit_codes import CRASHED, INTERRUPTED, PIPE_CLOSED, UNABLE
 from .parser import parse
+from .start_up import import_libraries
 
 
 def _on_terminal() -> bool:
@@ -51,6 +52,8 @@ def run() -> NoReturn:
     try:
         if sys.stdout is None:
             raise BrokenPipeError
+        if {"-h", "--help", "--version"}.isdisjoint(sys.argv):
+            import_libraries()
         try:
             code = main(sys.argv[1:])
         except SystemExit as leaving:

@@ -77,7 +77,9 @@ def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
     # A bare --color must not take the session for its value.
     pairs = zip_longest(rest, rest[1:])
     rest = ["--color=always" if word == "--color" and after not in _COLORS else word for word, after in pairs]
-    return command, _parser(command).parse_intermixed_args([*rest, *literal])
+    parser = _parser(command)
+    several = command in ("search", "diff", "check")  # Options can stand between their other arguments.
+    return command, (parser.parse_intermixed_args if several else parser.parse_args)([*rest, *literal])
 
 
 def _parser(command: str) -> argparse.ArgumentParser:

@@ -1,7 +1,6 @@
 """A log on standard input. Logs are read by offset, so it is copied to a private file for the while."""
 
 import re
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -11,10 +10,10 @@ from meter_core import LogError, Source
 
 NAME = "standard input"
 _FOLDER = "ctxtop-stdin-"
-_COPY = re.compile(rf"\S*{_FOLDER}\w+[/\\]{NAME}")
 
 
 def empty_copy(cleanup: ExitStack) -> Source:
+    import signal
     from tempfile import TemporaryDirectory
 
     if sys.stdin is None or sys.stdin.isatty():
@@ -38,4 +37,4 @@ def filling(copy: Source) -> Iterator[None]:
 
 def named(text: str) -> str:
     """With standard input for the path of its copy."""
-    return _COPY.sub(NAME, text) if _FOLDER in text else text
+    return re.sub(rf"\S*{_FOLDER}\w+[/\\]{NAME}", NAME, text) if _FOLDER in text else text

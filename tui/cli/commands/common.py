@@ -14,7 +14,6 @@ from meter_core.session.session import read_once
 from meter_core.sources.cache import Cache
 
 from ...settings import cache_folder, read_settings
-from ...text.formats import folder, homes, plural
 from ...text.safe import clean
 from .. import stdin
 from ..exit_codes import DAMAGED, FINE
@@ -80,6 +79,8 @@ def locate(given: Namespace, name: str | None, parents: bool = True) -> Source:
     cwd = working_folder()
     if listing := index.newest(cwd, parents):
         return listing.source
+    from ...text.formats import folder, homes
+
     raise LogError(
         f"no session for {folder(str(cwd))} in {homes(index)}; `ctxtop sessions` lists those of other folders"
         + index.trouble()
@@ -105,6 +106,8 @@ def complain(text: str) -> None:
 def damage(snapshot: Snapshot, relatives: Relatives | None = None) -> int:
     """The exit code for figures that have been printed. Says on stderr why it is not 0."""
     if snapshot.problem_count:
+        from ...text.formats import plural
+
         count = plural(snapshot.problem_count, "problem")
         complain(f"the log is damaged ({count}); the first: {snapshot.problems[0]}")
     elif relatives and relatives.damaged:
