@@ -14,7 +14,10 @@ def apply(state: State, entry: ev.Entry) -> None:
     clock = state.clock
     if entry.count:
         clock.seq = seq = entry.seq + entry.count - 1
-        clock.now = seq if seq > clock.now else clock.now + 1
+        if seq > clock.now:
+            clock.now = seq
+        elif entry.events:
+            clock.now += 1
     if entry.events:
         clock.time = entry.time
         for event in entry.events:

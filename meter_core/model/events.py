@@ -296,3 +296,4 @@ class Entry(Struct, array_like=True, gc=False):
     events: Sequence[Event]
     count: int = 1
     fault: str | None = None  # Damage that the reader has worked around.
+    line: int = 0  # The pipeline fills it in.

@@ -9,10 +9,8 @@ import weakref
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
-from operator import attrgetter
 from signal import SIGKILL
-from typing import BinaryIO, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 import msgspec
 from msgspec import Struct
@@ -35,6 +33,22 @@ class _Step(Struct):
         self.news.append(news)
 
 
+class _Spans:
+    """Nearly every place has the span of the one before it, which is not sent again."""
+
+    def __init__(self) -> None:
+        self._last: Span | None = None
+
+    def encode(self, span: Any) -> tuple[str, int, int] | None:
+        last, self._last = self._last, span
+        return None if span is last else (span.source.path, span.offset, span.line)
+
+    def decode(self, _: type, fields: tuple[str, int, int] | None) -> Span | None:
+        if fields:
+            self._last = Span(Source(fields[0]), fields[1], fields[2])
+        return self._last
+
+
 class Ahead:
     """Reads in place of a fresh feeder, and into its tally. Raises OSError if it can have no process."""
 
@@ -50,11 +64,13 @@ class Ahead:
             if (child := os.fork()) == 0:
                 _send(fresh, self._inbox, outbox)
         weakref.finalize(self, _end, self._inbox, child)
+        # This takes milliseconds to build, and so is left until the child is at work.
+        self._decoder = msgspec.msgpack.Decoder(_Step, dec_hook=_Spans().decode)
 
     def read(self) -> Iterator[float]:
         try:
             while self.weight is None:
-                step = _STEP.decode(self._receive())
+                step = self._decoder.decode(self._receive())
                 for news in step.news:
                     self._fresh.tally.take(news)
                 self.weight = step.weight
@@ -85,7 +101,7 @@ def _send(feeder: Feeder, inbox: BinaryIO, outbox: BinaryIO) -> NoReturn:
     try:
         inbox.close()
         os.closerange(1, 3)  # Whoever reads the output waits for its end.
-        encoder = msgspec.msgpack.Encoder(enc_hook=attrgetter("source.path", "offset", "line"))
+        encoder = msgspec.msgpack.Encoder(enc_hook=_Spans().encode)
         step = feeder.pipeline.sink = _Step(0.0, [])
         for step.done in feeder.read():
             send(encoder.encode(step))
@@ -109,11 +125,3 @@ def _end(inbox: BinaryIO, child: int) -> None:
         if os.waitpid(child, os.WNOHANG)[0] == 0:
             os.kill(child, SIGKILL)
             os.waitpid(child, 0)
-
-
-@lru_cache(maxsize=64)
-def _span(path: str, offset: int, line: int) -> Span:
-    return Span(Source(path), offset, line)
-
-
-_STEP = msgspec.msgpack.Decoder(_Step, dec_hook=lambda _, fields: _span(*fields))

@@ -56,22 +56,27 @@ class Pipeline:
         reader.span = batch.span
         watched = hooks.until or hooks.on_texts or hooks.on_record or self.options.get("strict")
         one_by_one = watched or self._carried or self.copied_until is not None or self.end < maxsize
-        ready = Entries(batch.span, batch.first, entries := list[Entry]())
+        ready: list[Entry] = []
+        idle = None  # The last entry, if it has no events. Old logs are nearly all such.
         for reader.line, line in enumerate(batch.lines, batch.first):
             try:
                 entry = reader.read(line, due)
             except BAD_RECORD as error:
-                self._fold(ready)
+                self._fold(reader, ready, idle)
                 self._unreadable(reader, line, error)
             else:
                 if entry.seq == due and entry.count and not (one_by_one or entry.fault):
-                    entries.append(entry)
                     due += entry.count
+                    if entry.events:
+                        entry.line, idle = reader.line, None
+                        ready.append(entry)
+                    else:
+                        idle = entry
                     continue
-                self._fold(ready)
+                self._fold(reader, ready, idle)
                 self._take_entry(reader, entry, due)
-            due, ready = self.revision, Entries(batch.span, reader.line + 1, entries := [])
-        self._fold(ready)
+            due, ready, idle = self.revision, [], None
+        self._fold(reader, ready, idle)
 
     def take_side(self, batch: Batch) -> None:
         if self.reader is None:
@@ -98,18 +103,19 @@ class Pipeline:
         self.sink.take(Damaged(problem))
         self._after_damage = True
 
-    def _fold(self, ready: Entries) -> None:
-        if ready.entries:
-            self._pass_on(ready)
+    def _fold(self, reader: Reader, ready: list[Entry], idle: Entry | None) -> None:
+        if entries := [*ready, idle] if idle else ready:
+            self._pass_on(reader, entries)
             self._after_damage = False
 
     def _insert(self, reader: Reader, entry: Entry) -> None:
-        """One that stands for no whole record of the log."""
-        self._pass_on(Entries(reader.span, reader.line, [entry]))
+        """One that is folded alone."""
+        entry.line = reader.line
+        self._pass_on(reader, [entry])
 
-    def _pass_on(self, ready: Entries) -> None:
-        self.sink.take(ready)
-        if (last := ready.entries[-1]).count:
+    def _pass_on(self, reader: Reader, entries: list[Entry]) -> None:
+        self.sink.take(Entries(reader.span, entries))
+        if (last := entries[-1]).count:
             self.revision = last.seq + last.count
 
     def _take_entry(self, reader: Reader, entry: Entry, due: int) -> None:
@@ -122,7 +128,8 @@ class Pipeline:
             return
         if self._carried:
             entry.events, self._carried = (*self._carried, *entry.events), ()
-        self._fold(Entries(reader.span, reader.line, [entry]))
+        self._insert(reader, entry)
+        self._after_damage = False
         if self.copied_until is not None and self.revision >= self.copied_until:
             self.copied_until = None
             self._insert(reader, Entry(due, "", None, (Copied(more=False),), count=0))

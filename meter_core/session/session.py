@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -178,9 +177,11 @@ class Session:
 
 def _is_worth_a_fork(layout: Layout) -> bool:
     """A process that has threads cannot safely be forked, and nor can any on macOS."""
-    if sys.platform != "linux" or threading.active_count() > 1 or len(os.sched_getaffinity(0)) < 2:
+    if any(one.source.member for one in layout.segments) or layout.size < WORTH_A_FORK:
         return False
-    return not any(one.source.member for one in layout.segments) and layout.size >= WORTH_A_FORK
+    import threading
+
+    return sys.platform == "linux" and threading.active_count() == 1 and len(os.sched_getaffinity(0)) > 1
 
 
 def open_log(

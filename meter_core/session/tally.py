@@ -31,10 +31,9 @@ class Recognised(Struct, tag=True):
 
 
 class Entries(Struct, tag=True):
-    """Those of lines in a row."""
+    """In order. Those with no events may be left out, except the last."""
 
     span: Span
-    first: int  # The number of the first line.
     entries: Sequence[Entry]
 
 
@@ -68,9 +67,9 @@ class Tally:
 
     def _fold(self, news: Entries) -> None:
         state, checks = self._state, self._state.rules.checks_order
-        for line, entry in enumerate(news.entries, news.first):
+        for entry in news.entries:
             if checks and entry.events and (cause := fault(state, entry)):
-                self._report(Problem(cause, news.span.source, line))
+                self._report(Problem(cause, news.span.source, entry.line))
             apply(state, entry)
 
     def _report(self, problem: Problem) -> None:

@@ -5,58 +5,29 @@ thread nothing to gain; cramjam does a whole run in one call. This is only a sho
 unusual it stops, and `Frames` goes on from there one frame at a time.
 """
 
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from mmap import ACCESS_COPY, mmap
-from queue import SimpleQueue
-from threading import Thread, current_thread
 
 from zstandard import FRAME_HEADER, ZstdError, frame_header_size
 
 from .files import Read
 
-RUN = 1 << 18
-ROOM = 16 * RUN  # For a run's text.
+RUN = 1 << 17
 FEWEST_FRAMES = 8
 AHEAD = 2  # Runs. The worker waits for the GIL before and after each.
-_Run = tuple[int, bytes]  # Where it ends; and its frames, or its text.
 
 
 def decompressed(read: Read, start: int) -> Iterator[tuple[int, bytes]]:
     """Yields where each run ends, and its text."""
     runs = _runs(read, start)
-    if not (ahead := list(islice(runs, AHEAD))):
-        return
-    todo, done = SimpleQueue[_Run | None](), SimpleQueue[_Run | None]()
-    (worker := Thread(target=_work, args=(todo, done), daemon=True)).start()
-    try:
-        for run in ahead:
-            todo.put(run)
-        while True:
-            todo.put(next(runs, None))
-            if (text := done.get()) is None:
-                return
-            yield text
-    finally:
-        todo.put(None)
-        if not sys.is_finalizing() and worker is not current_thread():  # A collector can run this anywhere.
-            worker.join()  # A process with a second thread does not fork.
+    if len(ahead := list(islice(runs, AHEAD))) == AHEAD:
+        from .worker import in_a_thread
+
+        yield from in_a_thread(ahead, runs)
 
 
-def _work(todo: SimpleQueue[_Run | None], done: SimpleQueue[_Run | None]) -> None:
-    try:
-        import cramjam
-
-        with suppress(cramjam.DecompressionError, OSError), mmap(-1, ROOM, access=ACCESS_COPY) as room:
-            for end, frames in iter(todo.get, None):
-                done.put((end, room[: cramjam.zstd.decompress_into(frames, room)]))
-    finally:
-        done.put(None)
-
-
-def _runs(read: Read, start: int) -> Iterator[_Run]:
+def _runs(read: Read, start: int) -> Iterator[tuple[int, bytes]]:
     while len(data := read(start, RUN)) == RUN and len(ends := list(_frame_ends(data))) >= FEWEST_FRAMES:
         start += ends[-1]
         yield start, data[: ends[-1]]

@@ -100,10 +100,6 @@ class DshReader(Reader):
         self._version = NEWEST_DSH_FORMAT if version is None else version
         return self.without_start(self.read(line, index), "dsh")
 
-    def _format_is_at_most(self, version: int) -> None:
-        if self._guessing:
-            self._version = min(self._version, version)
-
     def _session(self, line: bytes) -> ev.Entry:
         version = self.options.get("assume_format")
         if version is None:
@@ -135,8 +131,8 @@ class DshReader(Reader):
 
     def _request_header(self, event: r.RequestHeader) -> Events:
         self._header = carried_over(self._header, read_header(event.data.header, self.gather(self._seq)))
-        if event.data.header.system is not None:
-            self._format_is_at_most(2)
+        if self._guessing and event.data.header.system is not None:
+            self._version = min(self._version, 2)
         self._max_tokens = event.data.header.config.max_tokens
         return ev.HeaderSet(self._header), self._limits()
 
@@ -205,8 +201,9 @@ class DshReader(Reader):
         if chunk is None:
             raise ValueError("assistant/chunk has no chunk")
         item.time = event.time
-        self._format_is_at_most(1)
-        self._chunks.add(event.seq, 1, item)
+        if self._guessing:
+            self._version = min(self._version, 1)
+        self._chunks.add(event.seq, item)
         if chunk.usage is not None:
             self._sampled = True
             return (ev.Sampled(chunk.usage.read()),)
@@ -224,7 +221,7 @@ class DshReader(Reader):
         run = record.data
         run.type, run.time0, run.chunk = r.TYPES[type(record)], record.time0, None
         count = len(members(run))
-        self._chunks.add(record.seq0, count, run)
+        self._chunks.add_run(record.seq0, count, run)
         return ev.Entry(record.seq0 + self._restarts.shift, run.type, record.time0, (), count)
 
     def _step_end(self, event: r.StepEnd) -> Events:

@@ -79,18 +79,24 @@ class ChunkLog:
 
     def __init__(self) -> None:
         self._turn = self._step = 0
-        self._rows: dict[int, tuple[int, Streamed]] = {}
+        self._rows: dict[int, Streamed] = {}
+        self._ends: dict[int, int] = {}  # The last seq of each packed run, by its first.
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def clear(self) -> None:
-        self._rows.clear()
+        self._rows, self._ends = {}, {}
 
-    def add(self, seq: int, count: int, item: Streamed) -> None:
+    def add(self, seq: int, item: Streamed) -> None:
         if item.step != self._step or item.turn != self._turn:
-            self._turn, self._step, self._rows = item.turn, item.step, {}
-        self._rows[seq] = (count, item)
+            self._turn, self._step = item.turn, item.step
+            self.clear()
+        self._rows[seq] = item
+
+    def add_run(self, seq: int, count: int, run: Streamed) -> None:
+        self.add(seq, run)
+        self._ends[seq] = seq + count - 1
 
     def named(self, seqs: Iterable[int | tuple[int, int]]) -> list[Streamed]:
         """The chunks at these seqs and inclusive ranges of seqs."""
@@ -107,13 +113,16 @@ class ChunkLog:
             at = bisect_right(starts, first)
             return at > 0 and last <= ends[at - 1]
 
-        if self._rows and covered(min(self._rows), (last := max(self._rows)) + self._rows[last][0] - 1):
-            return [item for _, item in self._rows.values()]
+        def end_of(seq: int) -> int:
+            return seq if self._rows[seq].chunk else self._ends[seq]
+
+        if self._rows and covered(min(self._rows), end_of(max(self._rows))):
+            return list(self._rows.values())
         named = []
-        for seq, (count, item) in self._rows.items():
-            if covered(seq, seq + count - 1):
+        for seq, item in self._rows.items():
+            if covered(seq, end_of(seq)):
                 named.append(item)
-            elif count > 1:
+            elif end_of(seq) > seq:
                 picked = [text for at, text in enumerate(members(item), seq) if covered(at, at)]
                 if picked:
                     raw = Raw(msgspec.json.encode(picked))

@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from meter_core import Session, open_log
-from meter_core.sources import runs
+from meter_core.sources import runs, worker
 from tests.support.generate import dsh_session
 from tests.support.log import frame
 
@@ -33,7 +33,7 @@ def test_it_equals_a_read_of_one_frame_at_a_time(tmp_path, monkeypatch, taken, s
         frames[at] = {
             "a flipped bit": frames[at][:-1] + bytes([frames[at][-1] ^ 1]),
             "junk": b"junk" + frames[at],
-            "too much text": frame(b" " * runs.ROOM + b"\n") + frames[at],
+            "too much text": frame(b" " * worker.ROOM + b"\n") + frames[at],
         }[trouble]
     (path := tmp_path / "log").write_bytes(b"".join(frames))
     quick = open_log(path)
@@ -49,6 +49,6 @@ def test_its_thread_ends_with_a_read_that_is_left_off(tmp_path):
     (path := tmp_path / "log").write_bytes(b"".join(map(frame, log.lines())))
     session = Session(path)
     next(done for done in session.read() if done)
-    (worker,) = set(threading.enumerate()) - before
+    (thread,) = set(threading.enumerate()) - before
     del session
-    assert not worker.is_alive()
+    assert not thread.is_alive()
