@@ -53,6 +53,10 @@ def records_of(source: Source) -> Records:
     return Tail(source)
 
 
+def is_held(source: Source) -> bool:
+    return any(agent_named(name).home.holds(source) for name in AGENTS)
+
+
 def not_a_log() -> str:
     *others, last = (agent_named(name).title for name in AGENTS)
     return f"not a session log of {', '.join(others)} or {last} (UTF-8 JSON, one record to a line)"

@@ -92,6 +92,10 @@ class Home(ABC):
         """The records of a session in a store of this agent's own, if it is in one."""
         return None
 
+    def holds(self, source: Source) -> bool:
+        """Whether such a store still has that session."""
+        return False
+
     def named(self, path: str) -> Source | None:
         """The session that a path means, if it is that of such a store."""
         return None

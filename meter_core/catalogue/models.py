@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..model.events import UNNAMED_MODEL
+from ..model.identity import Source
 from ..model.settings import Prices
 from ..model.usage import Usage
 from ..sources.cache import Cache
@@ -51,7 +52,7 @@ def tariff_of(model: str | None, tier: str | None = None) -> Tariff | None:
     tariff = listed_tariff(model, tier)
     for cache in _caches:
         file = _catalogue_file()
-        cache.store((model, tier, file), file[0], [msgspec.json.encode(tariff)])
+        cache.store((model, tier, file), Source(file[0]), [msgspec.json.encode(tariff)])
     return tariff
 
 

@@ -6,7 +6,6 @@ It is only a short cut. At anything unusual it raises RewrittenError, and the lo
 import fcntl
 import os
 import weakref
-from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from signal import SIGKILL
@@ -109,11 +108,10 @@ def _send(feeder: Feeder, inbox: BinaryIO, outbox: BinaryIO) -> NoReturn:
         if feeder.at_rest:
             step.weight = feeder.weight
             send(encoder.encode(step))
-            from .freezing import Pieces, freeze
+            from .freezing import freeze
 
-            feeder.pipeline.sink, pieces = feeder.tally, Pieces()
-            deque(freeze(feeder, pieces), maxlen=0)
-            send(b"".join(pieces))
+            feeder.pipeline.sink = feeder.tally
+            send(b"".join(freeze(feeder)))
     finally:
         os._exit(0)
 

@@ -136,8 +136,7 @@ class Family:
         source = listing.source
         session = self._sessions.get(source) or Session(source, **self._options)
         self._sessions[source] = session
-        if (until := self._until) is not None:
-            session.hooks.until = lambda _, time: time is not None and time > until
+        session.hooks.until = self._until
         stamp, error = None, None
         try:
             stamp = records_of(session.live_source).stamp()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from copy import copy
 from sys import maxsize
 
 from ..agents.agent import records_of
@@ -17,6 +18,7 @@ from .pipeline import Hooks, Pipeline
 from .tally import StopReading, Tally
 
 BYTES_LIKE_A_LINE = 8000  # So many take about as long to read as a record does to fold.
+Offer = Callable[["Feeder"], None]
 
 
 class _Input:
@@ -30,11 +32,18 @@ class _Input:
 
     @property
     def at_rest(self) -> bool:
-        return self._look is None and isinstance(self.records, Tail) and self.records.at_rest
+        return self._look is None and self.records.at_rest
 
     def resume(self) -> bool:
         self.weight = 0
-        return isinstance(self.records, Tail) and self.records.resume()
+        return self.records.resume()
+
+    def before(self, batch: Batch) -> "_Input | None":
+        if (records := self.records.before(batch)) is None:
+            return None
+        earlier = copy(self)
+        earlier.records, earlier._look = records, None
+        return earlier
 
     def next(self) -> Batch | Problem | None:
         self._look = self._look or self.records.new()
@@ -58,19 +67,23 @@ class Feeder:
         self._starts: list[int] = []  # The first seq of each segment that has been begun.
         self._earlier: list[tuple[Proof, int] | None] = []  # Of each finished segment, with its size.
         self._earlier_weight = 0
+        self._last_chance = 0  # The seq at which it could last have been stored on the way.
         self._side = _Input(layout.side) if layout.side else None
         self._main = self._next_segment()
         if layout.missing:
             self._take(Problem(layout.missing, layout.segments[-1].source), self.pipeline.take)
 
-    def read(self) -> Iterator[float]:
-        """Yields the share that is done after each batch. Raises RewrittenError if it must start again."""
+    def read(self, offer: Offer | None = None) -> Iterator[float]:
+        """Yields the share that is done after each batch. Raises RewrittenError if it must start again.
+
+        Where it will not end at rest, `offer` is shown it as it is shortly before the end.
+        """
         pipeline = self.pipeline
         if self._side and os.path.exists(self._side.records.source.path):  # noqa: PTH110 (polled)
             yield from self._drain(self._side, pipeline.take_side)
         elif self._side and self._side.begun:
             raise RewrittenError
-        yield from self._drain(self._main, pipeline.take)
+        yield from self._drain(self._main, pipeline.take, offer)
         while len(self._starts) < len(self.layout.segments):
             if pipeline.revision >= pipeline.end:
                 self._stopped = False  # It was only the end of what this segment gives.
@@ -81,7 +94,7 @@ class Feeder:
                 (records.proof(), status(records.source).st_size) if isinstance(records, Tail) else None
             )
             self._main = self._next_segment()
-            yield from self._drain(self._main, pipeline.take)
+            yield from self._drain(self._main, pipeline.take, offer)
         if not (self._stopped or self.refusal):
             pipeline.flush()
         if pipeline.reader and pipeline.reader.out_of_order:
@@ -126,12 +139,26 @@ class Feeder:
         pipeline.begin_file(*events)
         return _Input(segment.source)
 
-    def _drain(self, file: _Input, take: Callable[[Batch], None]) -> Iterator[float]:
+    def _drain(
+        self, file: _Input, take: Callable[[Batch], None], offer: Offer | None = None
+    ) -> Iterator[float]:
         if self._stopped or self.refusal:
             file.records.check()
         while not (self._stopped or self.refusal) and (batch := file.next()) is not None:
+            if offer and isinstance(batch, Batch):
+                self._offer(batch, offer)
             self._take(batch, take)
             yield file.records.done
+
+    def _offer(self, batch: Batch, offer: Offer) -> None:
+        revision, end, records = self.pipeline.revision, self.pipeline.hooks.end, self._main.records
+        if (end < maxsize or not records.ends_at_rest) and (main := self._main.before(batch)):
+            stride, self._last_chance = max(len(batch.lines), revision - self._last_chance), revision
+            is_last_file = len(self._starts) == len(self.layout.segments)
+            if revision + 2 * stride >= end or (records.done == 1 and is_last_file):
+                earlier = copy(self)
+                earlier._main = main
+                offer(earlier)
 
     def _take(self, batch: Batch | Problem, take: Callable[[Batch], None]) -> None:
         try:

@@ -9,6 +9,7 @@ import pickle
 import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib import import_module
+from itertools import chain
 from types import MappingProxyType
 from typing import Any
 
@@ -26,6 +27,7 @@ _OTHERS = {
     ("meter_core.session.feeder", "_Input"),
     ("meter_core.session.pipeline", "Pipeline"),
     ("meter_core.session.tally", "Tally"),
+    ("meter_core.sources.records", "Batch"),
     ("meter_core.sources.tail", "Tail"),
     ("meter_core.sources.tail", "Proof"),
     ("meter_core.sources.lines", "Lines"),
@@ -35,7 +37,7 @@ _OTHERS = {
     ("msgspec", "Raw"),
 }
 _SIZE = struct.Struct("<Q")
-Pieces = list[bytes | memoryview]
+Piece = bytes | memoryview
 _Reducers = Mapping[type, Callable[[Any], Any]]
 
 
@@ -54,8 +56,8 @@ def given(name: str, index: int = 0) -> Any:
     raise NotImplementedError
 
 
-def freeze(feeder: Feeder, pieces: Pieces) -> Iterator[None]:
-    """Fills `pieces` in short steps. After the first, the feeder is free to go on."""
+def freeze(feeder: Feeder) -> Iterator[Piece]:
+    """The feeder is free to go on at once. Chunks cannot change, so they wait until they are asked for."""
     chunks: list[Sequence[Any]] = []
 
     def apart(chunk: Sequence[Any]) -> tuple[Any, ...]:
@@ -71,12 +73,13 @@ def freeze(feeder: Feeder, pieces: Pieces) -> Iterator[None]:
         Hooks: lambda _: (given, ("hooks",)),
         MappingProxyType: lambda _: (given, ("options",)),
     }
-    frozen: Pieces = [_pickled(feeder, reducers)]
-    for chunk in chunks:
-        yield
+
+    def as_bytes(chunk: Sequence[Any]) -> Piece:
         stored = chunk.load if isinstance(chunk, Later) else None
-        frozen.append(stored.data if isinstance(stored, _Stored) else _pickled(tuple(chunk), structs))
-    pieces += [piece for data in frozen for piece in (_SIZE.pack(len(data)), data)]
+        return stored.data if isinstance(stored, _Stored) else _pickled(tuple(chunk), structs)
+
+    frozen = chain([_pickled(feeder, reducers)], map(as_bytes, chunks))
+    return (piece for data in frozen for piece in (_SIZE.pack(len(data)), data))
 
 
 def _pickled(value: object, reducers: _Reducers) -> bytes:

@@ -22,7 +22,8 @@ OPENING_LINES = 32  # One of a log's first lines must say whose it is.
 
 
 class Hooks(Struct, kw_only=True):
-    until: Callable[[int, int | None], bool] | None = None  # Whether to stop before this seq and time.
+    end: int = maxsize  # The first seq that is not wanted.
+    until: int | None = None  # Reading stops before the first record that is later than this time.
     on_record: Callable[[int, str], None] | None = None  # Gets the seq and type of each that was folded.
     on_texts: Callable[[Parts], None] | None = None
     on_start: Callable[[], None] | None = None  # Reading begins, or begins again.
@@ -30,6 +31,11 @@ class Hooks(Struct, kw_only=True):
 
 class Sink(Protocol):
     def take(self, news: News) -> None: ...
+
+
+class Nowhere:
+    def take(self, news: News) -> None:
+        pass
 
 
 class Pipeline:
@@ -54,8 +60,9 @@ class Pipeline:
             return
         reader, hooks, due = self.reader, self.hooks, self.revision
         reader.span = batch.span
-        watched = hooks.until or hooks.on_texts or hooks.on_record or self.options.get("strict")
-        one_by_one = watched or self._carried or self.copied_until is not None or self.end < maxsize
+        watched = hooks.until is not None or hooks.on_record or self.options.get("strict")
+        one_by_one = watched or self._carried or self.copied_until is not None
+        end, on_texts = 0 if one_by_one else min(self.end, hooks.end), hooks.on_texts
         ready: list[Entry] = []
         idle = None  # The last entry, if it has no events. Old logs are nearly all such.
         for reader.line, line in enumerate(batch.lines, batch.first):
@@ -65,7 +72,9 @@ class Pipeline:
                 self._fold(reader, ready, idle)
                 self._unreadable(reader, line, error)
             else:
-                if entry.seq == due and entry.count and not (one_by_one or entry.fault):
+                if entry.seq == due < end and entry.count and not entry.fault:
+                    if on_texts:
+                        self._show_texts(reader, entry)
                     due += entry.count
                     if entry.events:
                         entry.line, idle = reader.line, None
@@ -120,7 +129,8 @@ class Pipeline:
 
     def _take_entry(self, reader: Reader, entry: Entry, due: int) -> None:
         hooks = self.hooks
-        if entry.count and (entry.seq >= self.end or (hooks.until and hooks.until(entry.seq, entry.time))):
+        is_late = hooks.until is not None and entry.time is not None and entry.time > hooks.until
+        if entry.count and (entry.seq >= min(self.end, hooks.end) or is_late):
             raise StopReading
         if entry.fault:
             self._report_here(reader, entry.fault)
@@ -133,10 +143,13 @@ class Pipeline:
         if self.copied_until is not None and self.revision >= self.copied_until:
             self.copied_until = None
             self._insert(reader, Entry(due, "", None, (Copied(more=False),), count=0))
-        if hooks.on_texts and reader.gathered and reader.gathered.place.seq == entry.seq:
-            hooks.on_texts(reader.gathered)
+        self._show_texts(reader, entry)
         if hooks.on_record and entry.count:
             hooks.on_record(entry.seq, entry.type)
+
+    def _show_texts(self, reader: Reader, entry: Entry) -> None:
+        if self.hooks.on_texts and reader.gathered and reader.gathered.place.seq == entry.seq:
+            self.hooks.on_texts(reader.gathered)
 
     def _recognise(self, batch: Batch) -> None:
         for at, line in enumerate(batch.lines):

@@ -21,16 +21,15 @@ from ..options import OptionNames, checked
 from ..sources.files import followed
 from ..sources.records import RewrittenError
 from ..sources.throttle import Throttle
-from .checkpoint import Checkpoint
+from .checkpoint import WORTH_SAVING, Checkpoint
 from .feeder import Feeder
 from .head import identify
 from .index import Index
-from .pipeline import Hooks
+from .pipeline import Hooks, Nowhere
 
 if TYPE_CHECKING:
     from .ahead import Ahead
 
-WORTH_SAVING = 1000  # Records.
 WORTH_A_FORK = 2_000_000  # Bytes, which may be compressed.
 
 
@@ -51,6 +50,7 @@ class Session:
         self._checkpoint: Checkpoint | None = None  # Until it has been saved.
         self._first_read = True
         self._ahead: Ahead | None = None  # Until the feeder has taken over from it.
+        self._texts: Feeder | None = None  # Beside a restored feeder, reads the text that a hook wants.
 
     @property
     def live_source(self) -> Source:
@@ -107,9 +107,8 @@ class Session:
             with suppress(LogError):
                 deque(self.read(), maxlen=0)
         checkpoint, self._checkpoint = self._checkpoint, None
-        can_be_stored = self._sound and self._feeder.at_rest and self._feeder.holds_only_labels
-        if checkpoint and can_be_stored and self._feeder.weight >= least:
-            yield from checkpoint.saving(self._feeder)
+        if checkpoint:
+            yield from checkpoint.saving(self._feeder if self._sound else None, least)
 
     @property
     def unsaved(self) -> int:
@@ -118,24 +117,32 @@ class Session:
 
     def _start(self, layout: Layout) -> Iterator[float]:
         hooks, options, folder = self.hooks, self._options, self._options.get("checkpoints")
-        self._feeder, self._checkpoint, self._ahead = Feeder(layout, options, hooks), None, None
-        # Hooks must see every record, and code in the options cannot be told apart from other code.
-        agent = self._home.agent if self._home and hooks == Hooks() and "routes" not in options else None
-        if agent and folder:
-            self._checkpoint = Checkpoint(folder, agent, layout, options)
-        # A second start may be for a fault that a short cut has too.
-        if agent and self._first_read:
-            self._first_read = False
-            if restored := self._checkpoint and self._checkpoint.restore(self._feeder):
-                self._feeder = restored
-            elif options.get("fork") and _is_worth_a_fork(layout):
-                from .ahead import Ahead
-
-                with suppress(OSError):
-                    self._ahead = Ahead(self._feeder, agent)
+        self._feeder = Feeder(layout, options, hooks)
+        self._checkpoint = self._ahead = self._texts = None
+        # A checkpoint does not know its records' times, and a route's code cannot be told from other code.
+        if self._home and hooks.until is None and "routes" not in options:
+            if folder:
+                self._checkpoint = Checkpoint(folder, self._home.agent, layout, options, hooks.end)
+            # A second start may be for a fault that a short cut has too.
+            if self._first_read and not hooks.on_record:
+                self._first_read = False
+                self._take_a_short_cut(self._home.agent)
         if hooks.on_start:
             hooks.on_start()
         yield 0.0
+
+    def _take_a_short_cut(self, agent: str) -> None:
+        fresh, hooks = self._feeder, self.hooks
+        if restored := self._checkpoint and self._checkpoint.restore(fresh):
+            self._feeder = restored
+            if hooks.on_texts:
+                restored.pipeline.hooks = replace(hooks, on_texts=None)
+                self._texts, fresh.pipeline.sink = fresh, Nowhere()
+        elif self._options.get("fork") and hooks == Hooks() and _is_worth_a_fork(fresh.layout):
+            from .ahead import Ahead
+
+            with suppress(OSError):
+                self._ahead = Ahead(fresh, agent)
 
     def _steps(self, last: bool) -> Iterator[float]:
         afresh, self._sound = not self._sound, False
@@ -150,7 +157,8 @@ class Session:
             if last:
                 return
             self._feeder, self._ahead = self._ahead.feeder(), None
-        yield from self._feeder.read()
+        steps = self._feeder.read(self._checkpoint.take if self._checkpoint else None)
+        yield from chain((0.0 for _ in steps), self._texts.read()) if self._texts else steps
 
     def _lay_out(self, afresh: bool) -> Layout:
         alone = (Segment(self.source),)
@@ -190,7 +198,7 @@ def open_log(
     """Reads a log once: all of it, or up to and including the seq `at`."""
     session = Session(log, **options)
     if at is not None:
-        session.hooks.until = lambda seq, _: seq > at
+        session.hooks.end = at + 1
     return read_once(session)
 
 

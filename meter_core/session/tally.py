@@ -60,6 +60,11 @@ class Tally:
         else:
             self._state, self.recognised = State(news.agent, rules_for(news.agent, self._options)), True
 
+    @property
+    def reach(self) -> int:
+        """No record so far has had a higher seq."""
+        return self._state.clock.now
+
     def snapshot(self) -> Snapshot:
         return take_snapshot(
             self._state, self._options, self._problems.view(), self._problem_count, _given_header

@@ -1,12 +1,12 @@
 """A private folder of files that only save time. Whatever goes wrong with one, it is simply not there.
 
-Each file starts with a line that names the file it was made from, and goes when that does.
+Each file starts with a line that names what it was made from, and goes when that does.
 """
 
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,23 +15,29 @@ import msgspec
 from xxhash import xxh3_64
 
 from ..model.digest import digest
+from ..model.identity import Source
 
 MOST_BYTES, MOST_FILES = 256 << 20, 512
 LOOKED_AT = 64  # By a quick sweep.
 _SUFFIX = ".ctxtop"
-_HEAD = msgspec.json.Decoder(tuple[bytes, int, int])  # Its origin's path, the code's version, its checksum.
+# Its origin's path and member, the code's version, and its checksum.
+_HEAD = msgspec.json.Decoder(tuple[bytes, str | None, int, int])
 
 
 class Cache:
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
+    def __init__(
+        self, folder: str | os.PathLike[str], holds: Callable[[Source], bool] = lambda _: True
+    ) -> None:
+        """`holds` says whether a file that is shared by sessions still has one of them."""
         self._folder = Path(folder)
+        self._holds = holds
 
     def load(self, key: object) -> memoryview | None:
         with suppress(OSError, ValueError), self._path(key).open("rb") as file:
             found = os.fstat(file.fileno())
             if found.st_size > MOST_BYTES or (os.name == "posix" and found.st_uid != os.getuid()):
                 return None
-            _, version, checksum = _HEAD.decode(file.readline(1 << 14))
+            *_, version, checksum = _HEAD.decode(file.readline(1 << 14))
             if version == _code_version() and checksum == digest(self._path(key).name.encode()) ^ digest(
                 body := file.read(found.st_size)
             ):
@@ -40,13 +46,14 @@ class Cache:
                 return memoryview(body)
         return None
 
-    def store(self, key: object, origin: str, pieces: Sequence[bytes | memoryview]) -> None:
+    def store(self, key: object, origin: Source, pieces: Sequence[bytes | memoryview]) -> None:
         from tempfile import NamedTemporaryFile
 
         path, summed = self._path(key), xxh3_64()
         for piece in pieces:
             summed.update(piece)
-        head = (os.fsencode(origin), _code_version(), digest(path.name.encode()) ^ summed.intdigest())
+        checksum = digest(path.name.encode()) ^ summed.intdigest()
+        head = (os.fsencode(origin.path), origin.member, _code_version(), checksum)
         if sum(map(len, pieces)) > MOST_BYTES // 2:
             return
         with suppress(OSError):
@@ -70,7 +77,11 @@ class Cache:
             held = sum(found.st_size for found, _ in files)
             for at, (found, path) in enumerate(files):
                 being_written = path.name.startswith("new")
-                stale = found.st_mtime < time.time() - 60 if being_written else at < most and _is_orphan(path)
+                stale = (
+                    found.st_mtime < time.time() - 60
+                    if being_written
+                    else at < most and self._is_orphan(path)
+                )
                 if stale or held > MOST_BYTES or len(files) - at > MOST_FILES:
                     path.unlink()
                     held -= found.st_size
@@ -78,13 +89,14 @@ class Cache:
     def _path(self, key: object) -> Path:
         return self._folder / f"{digest(ascii(key).encode()):016x}{_SUFFIX}"
 
-
-def _is_orphan(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return not Path(os.fsdecode(_HEAD.decode(file.readline(1 << 14))[0])).exists()
-    except ValueError:
-        return True
+    def _is_orphan(self, path: Path) -> bool:
+        try:
+            with path.open("rb") as file:
+                named, member, *_ = _HEAD.decode(file.readline(1 << 14))
+            origin = Source(os.fsdecode(named), member)
+            return not (Path(origin.path).exists() and (member is None or self._holds(origin)))
+        except ValueError:
+            return True
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from typing import ClassVar
 
 from msgspec import Struct
 
@@ -19,6 +20,8 @@ class Batch(Struct):
 
 
 class Records(ABC):
+    ends_at_rest: ClassVar[bool]  # Otherwise it can be stored only on the way, by `before`.
+
     def __init__(self, source: Source) -> None:
         self.source = source
 
@@ -50,3 +53,16 @@ class Records(ABC):
     @abstractmethod
     def all(self) -> Iterator[bytes]:
         """One pass over them, passing over damage."""
+
+    @property
+    @abstractmethod
+    def at_rest(self) -> bool:
+        """Whether it can be stored in a checkpoint as it is."""
+
+    @abstractmethod
+    def before(self, batch: Batch) -> "Records | None":
+        """Itself as it was before `new` gave this latest batch, if it could have been stored then."""
+
+    @abstractmethod
+    def resume(self) -> bool:
+        """After it has been stored and loaded. False if any byte that it had read is another now."""

@@ -6,6 +6,7 @@ was is checked in full.
 """
 
 from collections.abc import Iterator
+from copy import copy
 from pathlib import Path
 
 from msgspec import Struct
@@ -39,6 +40,8 @@ class Proof(Struct, frozen=True):
 
 
 class Tail(Records):
+    ends_at_rest = True
+
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self._size = 0
@@ -125,6 +128,13 @@ class Tail(Records):
     @property
     def at_rest(self) -> bool:
         return self.source.member is None and self._lines.at_rest
+
+    def before(self, batch: Batch) -> "Tail | None":
+        if batch.first != batch.span.line or not batch.lines[0]:  # An empty one has just been reported.
+            return None
+        earlier = copy(self)
+        earlier._lines = Lines(batch.span)
+        return earlier
 
     def resume(self) -> bool:
         if (found := status(self.source)).st_size < self._summed or not self.proof().holds():

@@ -57,6 +57,9 @@ class OpenCodeHome(Home):
         with suppress(LogError):
             yield one(path, id).listing(path)
 
+    def holds(self, source: Source) -> bool:
+        return any(self.listing(source.member or "", source.path))
+
     def layout(self, source: Source) -> Layout:
         return Layout((Segment(source),))
 

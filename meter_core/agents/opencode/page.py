@@ -14,6 +14,7 @@ PAGE = 64
 
 class Message(Struct):
     row: Row
+    digest: int
     records: list[r.Record]
     lines: list[bytes]
     ended: bool
@@ -21,7 +22,7 @@ class Message(Struct):
 
 
 class Page(Struct):
-    messages: list[Message]  # The last is still open: it has not ended, or nothing follows it.
+    messages: list[Message]  # The last is still open, or else is left to the next page.
     more: bool
     reverted: str | None
     notes: list[r.Record]
@@ -44,11 +45,12 @@ def opening(session: SessionRow) -> r.Opening:
 
 
 def message_in(row: Row, tables: Tables) -> Message:
+    digest = tables.digest(row)
     try:
         records, ended = tables.records(row)
-        return Message(row, records, list(map(encode, records)), ended)
+        return Message(row, digest, records, list(map(encode, records)), ended)
     except (ValueError, RecursionError) as error:
-        return Message(row, [], [], True, f"message {row.id}: {str(error)[:200]}")
+        return Message(row, digest, [], [], True, f"message {row.id}: {str(error)[:200]}")
 
 
 def page_after(key: Key, tables: Tables) -> Page:

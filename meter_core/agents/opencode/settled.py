@@ -2,7 +2,11 @@
 
 The sum of their marks is kept for each block of them. Every look checks the newest blocks, and the
 others are checked a few at a time once writes have paused, so its work is the same at any length.
+A checkpoint is held to more: the digest of every byte.
 """
+
+from collections.abc import Callable
+from itertools import pairwise, starmap
 
 from msgspec import Struct
 
@@ -24,6 +28,7 @@ class _Block(Struct):
 class Settled:
     def __init__(self) -> None:
         self._blocks: list[_Block] = []
+        self._digests = 0
         self._next = 0  # Counts back from the newest, and goes round.
         self.unchecked = 0  # Blocks that have not been checked since the last write.
 
@@ -35,11 +40,17 @@ class Settled:
     def count(self) -> int:
         return BLOCK * (len(self._blocks) - 1) + self._blocks[-1].count if self._blocks else 0
 
-    def add(self, row: Row) -> None:
+    def add(self, row: Row, digest: int) -> None:
+        self._digests += digest
         if not self._blocks or self._blocks[-1].count == BLOCK:
             self._blocks.append(_Block(self.last, self.last))
         block = self._blocks[-1]
         block.last, block.marks, block.count = row.key, block.marks + row.mark, block.count + 1
+
+    def holds(self, digests: Callable[[Key, Key], int]) -> bool:
+        """It asks for a few blocks at a time, so that no transaction is long."""
+        ends = [*(block.after for block in self._blocks[::AT_A_TIME]), self.last]
+        return sum(starmap(digests, pairwise(ends))) == self._digests
 
     def doubt(self) -> None:
         self.unchecked = max(0, len(self._blocks) - NEWEST)

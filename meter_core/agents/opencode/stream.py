@@ -2,15 +2,20 @@
 
 Only the open message is read again at each look.
 A record's place is its message's rowid, and its index among that message's records.
+
+One that is followed sees things that the rows later forget, such as retries. So a checkpoint is taken only
+between the pages of the first look, where going on is the same as never having stopped.
 """
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
-from itertools import count
 from sys import maxsize
+from typing import TypeVar
 
 from msgspec.json import encode
 
+from ...model.digest import digest
 from ...model.identity import Place, Problem, Source, Span
 from ...sources import database
 from ...sources.records import Batch, Records, RewrittenError
@@ -19,31 +24,59 @@ from .page import Page, message_in, opening, page_after, tables_of
 from .progress import Progress
 from .sessions import Database, SessionRow
 from .settled import Settled
-from .tables import Tables
+from .tables import Key, Tables
 
+T = TypeVar("T")
 PAUSE_SECONDS = 0.2
 NO_ROW = 0
 Item = Batch | Problem
 
 
 class Stream(Records):
+    ends_at_rest = False
+
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self._id = source.member or ""
         self._writes = database.Writes(source.path)
         self._settled = Settled()
         self._epoch: object = None  # Set at the first look.
+        self._began = 0  # The digest of all that came before the first message.
         self._total = 0
+        self._caught_up = False  # The first look has come to its last page.
+        self._between_pages = False
         self._damaged = False
         self._open: Progress | None = None
         self._noted: dict[object, bytes] = {}  # The session's own notes.
         self._reverted: str | None = None
         self._later: list[tuple[int, int, Batch]] = []  # A heap of what happened after its message, by time.
-        self._order = count()
+        self._put_off_count = 0
 
     @property
     def done(self) -> float:
-        return min(1.0, self._settled.count / (self._total or 1))
+        return 1.0 if self._caught_up else min(0.99, self._settled.count / (self._total or 1))
+
+    @property
+    def at_rest(self) -> bool:
+        return self._between_pages
+
+    def before(self, batch: Batch) -> "Stream | None":
+        return self if self._between_pages else None
+
+    def resume(self) -> bool:
+        def digests(after: Key, last: Key) -> int:
+            return self._asked(lambda tables: tables.digests(after, last))
+
+        fresh = Stream(self.source)
+        deque(fresh._begin(), maxlen=0)
+        self._writes, self._total = fresh._writes, fresh._total
+        self._caught_up = self._between_pages = False
+        # A message may have been taken as ended only because work went on after it.
+        went_on = self._asked(lambda tables: tables.left_behind(self._settled.last))
+        return fresh._began == self._began and went_on and self._settled.holds(digests)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_writes": None}
 
     def stamp(self) -> object:
         session = sessions.one(self.source.path, self._id)
@@ -56,14 +89,13 @@ class Stream(Records):
         return self.head()
 
     def fetch(self, place: Place) -> bytes:
-        def lines(db: Database) -> list[bytes]:
-            tables = tables_of(db, db.session(self._id))
+        def lines(tables: Tables) -> list[bytes]:
             if place.span.offset == NO_ROW:
                 return list(map(encode, tables.opening_records()))
             rows = list(tables.rows("rowid = ?", place.span.offset))
             return message_in(rows[0], tables).lines
 
-        return sessions.read(self.source.path, lines)[place.line]
+        return self._asked(lines)[place.line]
 
     def check(self) -> None:
         if self._writes.due() and self._epoch is not None:
@@ -92,7 +124,17 @@ class Stream(Records):
         if self._damaged:  # It has been mended.
             raise RewrittenError
 
+    def _asked(self, question: Callable[[Tables], T]) -> T:
+        return sessions.read(self.source.path, lambda db: question(tables_of(db, db.session(self._id))))
+
     def _begin(self) -> Iterator[Item]:
+        items = []
+        for item in self._opening_items():
+            items.append(item)
+            yield item
+        self._began = digest(ascii((items, self._later, self._epoch)).encode())
+
+    def _opening_items(self) -> Iterator[Item]:
         def start(db: Database) -> tuple[object, int, list[Item]]:
             tables = tables_of(db, session)
             try:
@@ -127,6 +169,10 @@ class Stream(Records):
         more = True
         while more:
             session, page = sessions.read(self.source.path, look)
+            if not self._caught_up:
+                self._caught_up, self._between_pages = not page.more, True
+                yield Batch(Span(self.source, NO_ROW, 0), 0, [])
+                self._between_pages = False
             items, more = list(self._messages(page)), page.more
             if self._reverted and (items or page.reverted != self._reverted):
                 raise RewrittenError
@@ -143,7 +189,7 @@ class Stream(Records):
     def _messages(self, page: Page) -> Iterator[Item]:
         if self._open and not (page.messages and page.messages[0].row.id == self._open.id):
             raise RewrittenError
-        for message in page.messages:
+        for message in page.messages[:-1] if page.more else page.messages:
             if self._open is None:
                 yield from self._until(message.row.created)
                 self._open = Progress(message)
@@ -157,7 +203,7 @@ class Stream(Records):
                 else:
                     yield batch
             if message is not page.messages[-1]:
-                self._settled.add(message.row)
+                self._settled.add(message.row, message.digest)
                 self._open = None
 
     def _notes(self, notes: list[r.Record]) -> Iterator[Item]:
@@ -167,7 +213,8 @@ class Stream(Records):
                 yield batch
 
     def _put_off(self, record: r.Record, batch: Batch) -> None:
-        heappush(self._later, (record.time or 0, next(self._order), batch))
+        self._put_off_count += 1
+        heappush(self._later, (record.time or 0, self._put_off_count, batch))
 
     def _until(self, time: int) -> Iterator[Item]:
         while self._later and self._later[0][0] <= time:

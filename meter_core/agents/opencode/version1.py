@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
-from msgspec.json import Decoder
+from msgspec.json import Decoder, encode
+from msgspec.structs import replace
 
 from ...model.usage import Failure, Outcome
 from ...sources.json import decode
@@ -111,10 +112,10 @@ class Version1(Tables):
 
     def records(self, row: Row) -> tuple[Records, bool]:
         message = decode(row.data, _MESSAGE)
-        parts = self._parts(row.id)
+        parts = _decoded(row.parts)
         if message.role != "assistant":
             return [one for part in parts for one in _input(row.id, message.time.created, part)], True
-        ended = message.time.completed is not None or self.abandoned(row)
+        ended = message.time.completed is not None or self.left_behind(row.key)
         if bytes(message.summary) == b"true":
             return [self._compacted(message, parts)] if ended else [], ended
         kinds = {part.type for part in parts}
@@ -122,22 +123,37 @@ class Version1(Tables):
             return [_run_by_user(row.id, message, part) for part in parts if ended and part.state], ended
         return _reply(row.id, message, parts, ended), ended
 
-    def _parts(self, message: str | None) -> list[_Part]:
+    def parts(self, message: str | None) -> list[bytes]:
         query = "select cast(ifnull(data, '') as blob) from part where message_id = ? order by id"
-        parts = []
-        for (data,) in self.db.execute(query, (message,)):
-            try:
-                parts.append(decode(data, _PART))
-            except msgspec.ValidationError:
-                if decode(data, _KIND).type in _READ:
-                    raise
-        return parts
+        return [data for (data,) in self.db.execute(query, (message,))]
+
+    def folded(self, data: bytes) -> bytes:
+        try:
+            message = decode(data, _MESSAGE)
+            return (
+                data if message.role == "assistant" else encode(replace(message, summary=msgspec.Raw(b"0")))
+            )
+        except ValueError:
+            return data
 
     def _compacted(self, message: Message, parts: list[_Part]) -> r.Compacted:
-        tail = next((part.tail_start_id for part in self._parts(message.parent) if part.tail_start_id), None)
+        tail = next(
+            (part.tail_start_id for part in _decoded(self.parts(message.parent)) if part.tail_start_id), None
+        )
         return r.Compacted(
             message.time.completed, _response(message, parts), message.provider, message.model_id, tail
         )
+
+
+def _decoded(rows: list[bytes]) -> list[_Part]:
+    parts = []
+    for data in rows:
+        try:
+            parts.append(decode(data, _PART))
+        except msgspec.ValidationError:
+            if decode(data, _KIND).type in _READ:
+                raise
+    return parts
 
 
 def _input(id: str, time: int | None, part: _Part) -> Records:

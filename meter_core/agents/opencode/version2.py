@@ -147,9 +147,10 @@ class Version2(Tables):
         message = decode(row.data, _MESSAGE)
         time, model = message.time.created, message.model
         running = message.time.completed is None if row.type == "assistant" else message.status == "running"
-        ended = not running or self.abandoned(row)
+        ended = not running or self.left_behind(row.key)
         if row.type == "assistant":
-            return _reply(row, replace(message, content=self._blocks(row) or message.content), ended), ended
+            blocks = [decode(data, _BLOCK) for data in row.parts]
+            return _reply(row, replace(message, content=blocks or message.content), ended), ended
         if row.type == "compaction":
             started = r.Compacting(time, row.id, "manual" if message.reason == "manual" else "pressure")
             return [started, self._compacted(row, message)] if ended else [started], ended
@@ -161,12 +162,12 @@ class Version2(Tables):
             return [], True
         return _inputs(row, message) if ended else [], ended
 
-    def _blocks(self, row: Row) -> list[_Block]:
-        """The client takes them from a table of their own, where that has any."""
+    def parts(self, message: str | None) -> list[bytes]:
+        """The client takes a reply's blocks from a table of their own, where that has any."""
         query = """select cast(json_set(data, '$.type', type) as blob) from session_part
             where message_id = ? and json_valid(data) order by ordinal"""
-        rows = self.db.execute(query, (row.id,)) if "session_part" in self.db.tables else ()
-        return [decode(data, _BLOCK) for (data,) in rows]
+        rows = self.db.execute(query, (message,)) if "session_part" in self.db.tables else ()
+        return [data for (data,) in rows]
 
     def _compacted(self, row: Row, message: _Message) -> r.Compacted:
         failure = message.error.read() if message.error else None

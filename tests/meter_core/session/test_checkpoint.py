@@ -2,18 +2,21 @@
 
 import os
 import pickle
+import sqlite3
 import struct
+from contextlib import closing
 from random import Random
 
 import pytest
 
-from meter_core import Model, Prices, Session, audit, open_log
+from meter_core import Model, Prices, Search, Session, Source, audit, open_log, search
+from meter_core.agents.opencode import page
 from meter_core.model import rows
 from meter_core.session import checkpoint, pipeline, tally
 from meter_core.session.freezing import thaw
-from meter_core.sources import cache
-from tests.support import claude_code
-from tests.support.generate import claude_session, codex_session, dsh_session, pi_session
+from meter_core.sources import cache, lines as framing
+from tests.support import claude_code, opencode
+from tests.support.generate import claude_session, codex_session, dsh_session, opencode_session, pi_session
 from tests.support.log import frame
 from tests.support.provider import AGENTS, Script
 from tests.support.sessions import codex_in_two_files
@@ -30,7 +33,10 @@ MAKERS = {
 def folder(tmp_path, monkeypatch):
     """Even tiny logs are stored here, and their history in several chunks."""
     monkeypatch.setattr(checkpoint, "LEAST_BYTES", 0)
+    monkeypatch.setattr(checkpoint, "WORTH_SAVING", 1)
     monkeypatch.setattr(rows, "CHUNK", 3)
+    monkeypatch.setattr(page, "PAGE", 3)
+    monkeypatch.setattr(framing.Lines.__init__, "__defaults__", (1500,))  # The size of a batch.
     return tmp_path / "cache"
 
 
@@ -42,8 +48,10 @@ def folded(monkeypatch):
     return entries
 
 
-def read(path, folder, **options):
+def read(path, folder, at=None, **options):
     session = Session(path, checkpoints=str(folder), **options)
+    if at is not None:
+        session.hooks.end = at + 1
     list(session.read())
     list(session.saving(least=0))
     return session.snapshot()
@@ -74,6 +82,139 @@ def test_stopping_at_any_record_and_going_on_equals_one_read(tmp_path, folder, f
         spared += len(folded) < count
         assert count % 4 or same(snapshot, path), count
     assert same(snapshot, path) and spared > len(lines) * 0.8
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("version", [1, 2])
+def test_stopping_at_any_write_to_a_database_and_going_on_equals_one_read(
+    tmp_path, folder, folded, version, seed
+):
+    log, source, spared = (
+        opencode_session(seed, version, steps=12),
+        Source(str(tmp_path / "a.db"), "ses_a"),
+        [],
+    )
+    with closing(opencode.connect(tmp_path / "a.db")) as connection:
+        log.create(connection)
+        while log.writes:
+            log.commit(connection, 1)
+            folded.clear()
+            snapshot, resumed = read(source, folder), len(folded)
+            assert same(snapshot, source), len(log.writes)
+            spared.append(len(folded) > 2 * resumed)
+    assert sum(spared) > len(spared) / 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("maker", [*MAKERS, "opencode 1", "opencode 2"])
+def test_reading_up_to_any_seq_in_any_order_equals_a_fresh_read(tmp_path, folder, folded, maker, seed):
+    if maker in MAKERS:
+        (path := tmp_path / "log").write_bytes(
+            b"".join(map(frame if seed == 1 else bytes, MAKERS[maker](seed).lines()))
+        )
+    else:
+        path = opencode_session(seed, int(maker[-1]), steps=16).store(tmp_path / "a.db")
+    last, spared = read(path, folder).revision, 0
+    for at in [*Random(seed).choices(range(last), k=16), last + 5, last + 5]:
+        folded.clear()
+        snapshot, resumed = read(path, folder, at), len(folded)
+        assert same(snapshot, path, at=at), at
+        spared += len(folded) > 2 * resumed
+    assert spared or maker == "dsh 0"  # That holds text while a reply streams, and cannot be stored then.
+
+
+@pytest.mark.parametrize("maker", MAKERS)
+def test_a_search_reads_the_text_again_but_folds_only_what_is_new(tmp_path, folder, folded, maker):
+    path, lines = tmp_path / "log", MAKERS[maker](4).lines()
+    path.write_bytes(b"".join(lines[:-9]))
+    first = Search("a", path, checkpoints=str(folder))
+    assert first.refresh() == search("a", path) != []
+    for end in (-6, -3, None):
+        path.write_bytes(b"".join(lines[:end]))
+        read(path, folder)
+    folded.clear()
+    again = Search("a", path, checkpoints=str(folder))
+    hits = again.refresh()
+    assert not folded and hits == search("a", path)
+    path.write_bytes(b"".join(lines[:-20]))
+    assert again.refresh() == search("a", path)
+
+
+def test_a_search_that_went_on_from_one_follows_the_log(tmp_path, folder):
+    log = claude_code.ClaudeLog()
+    log.turn(claude_code.usage(900), "needle one")
+    read(path := log.write(tmp_path / "log"), folder)
+    found = Search("needle", path, checkpoints=str(folder))
+    assert len(found.refresh()) == 1
+    log.turn(claude_code.usage(950), "needle two")
+    log.write(path)
+    assert [str(hit.excerpt) for hit in found.refresh()] == ["needle one", "needle two"]
+
+
+def in_a_database(tmp_path, version):
+    log = version()
+    for step in range(9):
+        log.turn(opencode.usage(7000 + step), f"ask {step}")
+    return log, log.store(tmp_path / "a.db")
+
+
+def change(source, *statements):
+    with closing(sqlite3.connect(source.path)) as connection, connection:
+        for statement in statements:
+            assert connection.execute(statement).rowcount
+
+
+@pytest.mark.parametrize(
+    ("version", "statement"),
+    [
+        (opencode.OpenCode1, "update part set data = replace(data, '7002', '9999')"),
+        (opencode.OpenCode1, "update part set data = replace(data, 'ask 1', 'ASK 1')"),
+        (opencode.OpenCode1, "update message set data = replace(data, 'sonnet', 'haikus')"),
+        (opencode.OpenCode1, "delete from part where data like '%ask 2%'"),
+        (opencode.OpenCode1, "update session set directory = '/srv/other'"),
+        (opencode.OpenCode2, "update session_message set data = replace(data, '7002', '9999')"),
+        (opencode.OpenCode2, "delete from session_message where data like '%ask 2%'"),
+        (opencode.OpenCode2, "update session_v2 set time_created = time_created + 1500"),
+    ],
+)
+def test_a_change_to_any_row_that_was_folded_is_seen(tmp_path, folder, version, statement):
+    _, source = in_a_database(tmp_path, version)
+    before = read(source, folder)
+    change(source, statement)
+    assert same(read(source, folder), source) and not same(before, source)
+
+
+def test_the_diffs_that_a_prompt_is_given_later_do_not_spoil_it(tmp_path, folder, folded):
+    _, source = in_a_database(tmp_path, opencode.OpenCode1)
+    read(source, folder)
+    whole = len(folded)
+    diffs = """json_set(data, '$.summary', json('{"diffs": []}'))"""
+    change(source, f"update message set data = {diffs} where json_extract(data, '$.role') = 'user'")
+    folded.clear()
+    read(source, folder)
+    assert len(folded) < whole / 3
+
+
+def test_a_message_that_was_left_behind_is_open_again_once_the_later_work_has_gone(tmp_path, folder):
+    log = opencode.OpenCode2()
+    log.user()
+    log.request()
+    log.user("after the crash")
+    log.request()
+    source = log.store(tmp_path / "a.db")
+    read(source, folder)
+    change(source, "delete from session_message where id > '" + log.ids[2] + "'")
+    assert same(snapshot := read(source, folder), source) and snapshot.attempts[-1].outcome == "running"
+
+
+def test_it_goes_with_a_session_that_is_deleted_from_its_database(tmp_path, folder):
+    _, source = in_a_database(tmp_path, opencode.OpenCode2)
+    read(source, folder)
+    checkpoint.sweep(str(folder))
+    assert list(folder.iterdir())
+    change(source, "delete from session_v2")
+    checkpoint.sweep(str(folder))
+    assert not list(folder.iterdir())
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -167,7 +308,7 @@ def test_loading_runs_no_code(tmp_path, folder, monkeypatch, called):
     assert not (tmp_path / "ran").exists()
 
 
-@pytest.mark.parametrize("agent", [agent for agent in AGENTS if "opencode" not in agent])
+@pytest.mark.parametrize("agent", AGENTS)
 def test_it_is_private_and_holds_only_labels(tmp_path, folder, agent):
     script, text = Script(agent), "lead " * 90 + "BEYOND THE LABEL"
     script.ask(text)
@@ -175,9 +316,14 @@ def test_it_is_private_and_holds_only_labels(tmp_path, folder, agent):
     script.answer(text)
     script.summarise(text)
     script.ask(text)
-    path = script.log.write(tmp_path / "log")
-    with path.open("a") as file:
-        file.write('{"unfinished": "BEYOND THE LABEL')
+    if "opencode" in agent:
+        script.ask(text)
+        script.answer(text)
+        path = script.log.store(tmp_path / "opencode.db")
+    else:
+        path = script.log.write(tmp_path / "log")
+        with path.open("a") as file:
+            file.write('{"unfinished": "BEYOND THE LABEL')
     read(path, folder)
     (file,) = folder.iterdir()
     assert not any(text in file.read_bytes() for text in (b"BEYOND", b"s" * 100, b"d" * 100))

@@ -10,8 +10,8 @@ from typing import Protocol, TypeVar, cast
 
 from meter_core import Index, LogError, OptionNames, Relatives, Session, Snapshot, Source
 from meter_core.catalogue.models import keep_tariffs_in
+from meter_core.session.checkpoint import sweep
 from meter_core.session.session import read_once
-from meter_core.sources.cache import Cache
 
 from ...settings import cache_folder, read_settings
 from ...text.safe import clean
@@ -28,7 +28,7 @@ def prepare(given: Namespace) -> None:
     given.cache = cache_folder(given.settings)
     keep_tariffs_in(given.cache)
     if given.cache:
-        Cache(given.cache).sweep()
+        sweep(given.cache)
 
 
 def options(given: Namespace) -> OptionNames:

@@ -30,8 +30,8 @@ def run(given: Namespace) -> int:
 
 def _probe(source: Source, given: Namespace) -> None:
     """What can never be watched is refused in one line, before the screen is taken over."""
-    session = Session(source, **options(given))
-    session.hooks.until = lambda *_: True
+    session = Session(source, **options(given) | {"checkpoints": None})
+    session.hooks.end = 0
     session.refresh()
 
 
