@@ -27,7 +27,10 @@ class Throttle:
 
 
 class Recent(Generic[K, V]):
-    """Remembers answers that were costly to find, for a while. Cheap ones are always fresh."""
+    """Remembers answers that were costly to find, for a while. Cheap ones are always fresh.
+
+    The more it has, the longer each stands, so that all together take the same small share of a core.
+    """
 
     def __init__(self, find: Callable[[K], V], rest: int = 20) -> None:
         self._find = find
@@ -35,7 +38,7 @@ class Recent(Generic[K, V]):
         self._kept: dict[K, tuple[Throttle, V]] = {}
 
     def __call__(self, key: K) -> V:
-        if (kept := self._kept.get(key)) is None or kept[0].due(self._rest):
+        if (kept := self._kept.get(key)) is None or kept[0].due(self._rest * len(self._kept)):
             with (throttle := Throttle()).timing():
                 kept = (throttle, self._find(key))
             self._kept[key] = kept

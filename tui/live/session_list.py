@@ -1,6 +1,5 @@
 """Every session in the agents' homes. Names come first, then whose they are, then figures on request."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import chain, islice
 
@@ -17,7 +16,7 @@ from meter_core import (
     Source,
     Till,
 )
-from meter_core.model.tree import walk
+from meter_core.model.tree import Link, in_families
 
 from .figures import Figures, figures_of
 
@@ -39,6 +38,13 @@ class Listed(Struct, frozen=True):
     @property
     def title(self) -> str | None:
         return self.figures.session.title if self.figures else None
+
+    @property
+    def link(self) -> Link:
+        if (identity := self.identity) is None:
+            return None, None
+        agent = self.listing.agent
+        return f"{agent} {identity.id}", f"{agent} {identity.parent}" if identity.delegated else None
 
     @property
     def last(self) -> int:
@@ -80,7 +86,7 @@ class SessionList:
         self._unidentified = [one.listing for one in self._members.values() if one.identity is None]
         return True
 
-    def identify(self, most: int | None) -> bool:
+    def identify(self, most: int) -> bool:
         """Reads the heads of that many more logs, newest first. True if there were any."""
         batch = self._unidentified[:most]
         del self._unidentified[: len(batch)]
@@ -123,10 +129,8 @@ class SessionList:
                 self._open = dict([*self._open.items(), (source, (session, till))][-KEPT_OPEN:])
             identity = snapshot.session if snapshot.session.id else None
             member = replace(member, identity=identity, figures=figures, error=None)
-        return self.keep(replace(member, measured_for=listing))
-
-    def keep(self, member: Listed) -> Listed:
-        self._members[member.listing.source] = replace(member, depth=0)
+        member = replace(member, measured_for=listing)
+        self._members[source] = replace(member, depth=0)
         return member
 
     def members(self, now: int | None = None) -> list[Listed]:
@@ -143,25 +147,5 @@ class SessionList:
                     else (1, -one.last)
                 )
             )
-        index = {(one.listing.agent, one.identity.id): at for at, one in enumerate(members) if one.identity}
-        parents = {
-            at: index[key]
-            for at, one in enumerate(members)
-            if one.identity
-            and one.identity.delegated
-            and (key := (one.listing.agent, one.identity.parent)) in index
-        }
-        children = defaultdict[int, list[int]](list)
-        for at, parent in parents.items():
-            children[parent].append(at)
-        ordered: list[Listed] = []
-        placed: set[int] = set()
-        for at in range(len(members)):
-            line = {at}
-            while at in parents and parents[at] not in line:
-                line.add(at := parents[at])
-            ordered += [
-                replace(members[one], depth=depth) if depth else members[one]
-                for one, depth in walk(at, children, placed)
-            ]
-        return ordered
+        order = in_families([one.link for one in members])
+        return [replace(members[at], depth=depth) if depth else members[at] for at, depth in order]

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from io import FileIO
@@ -67,7 +68,7 @@ def _listed(top: Path, is_home: bool, urgent: bool) -> Threads:
     if survey.due(urgent):
         with survey.taking(shelves(top) if is_home else [str(top)]):
             folders = _all_folders(top) if is_home else [str(top)]
-            threads = _threads([entry for folder in folders for entry in entries(folder)])
+            threads = _threads(entry for folder in folders for entry in entries(folder))
         _known[top] = (survey, threads)
     return threads
 
@@ -88,7 +89,7 @@ def opening(path: str) -> bytes | None:
     return _openings[path]
 
 
-def _threads(found: list[os.DirEntry[str]]) -> Threads:
+def _threads(found: Iterable[os.DirEntry[str]]) -> Threads:
     """With only one of each file's copies."""
     threads: Threads = {}
     for entry in found:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from decimal import Decimal
 from operator import call
 from typing import Any
@@ -28,6 +29,15 @@ def encoded(document: object, indent: bool = False) -> bytes:
 
 def write_json(document: object, indent: bool = False) -> None:
     sys.stdout.buffer.write(encoded(document, indent))
+
+
+def write_json_array(items: Iterable[object], indent: bool = False) -> None:
+    """The same bytes as for a list of them, an item at a time."""
+    lead, end = b"[", b"\n]\n" if indent else b"]\n"
+    for item in items:
+        sys.stdout.buffer.write(lead + encoded([item], indent)[1:].removesuffix(end))
+        lead = b","
+    sys.stdout.buffer.write(end if lead == b"," else b"[]\n")
 
 
 def path_text(source: Source) -> str:
