@@ -44,19 +44,19 @@ def tariff_of(model: str | None, tier: str | None = None) -> Tariff | None:
     if not model:
         return None
     for cache in _caches:
-        if (kept := cache.load((model, tier, _catalogue_file()))) is not None:
+        if (kept := cache.load((model, tier, catalogue_file()))) is not None:
             with suppress(ValueError):
                 return msgspec.json.decode(kept, type=Tariff | None)
     from .listed import listed_tariff
 
     tariff = listed_tariff(model, tier)
     for cache in _caches:
-        file = _catalogue_file()
+        file = catalogue_file()
         cache.store((model, tier, file), Source(file[0]), [msgspec.json.encode(tariff)])
     return tariff
 
 
-def _catalogue_file() -> tuple[str, int]:
+def catalogue_file() -> tuple[str, int]:
     """Its path, and a stamp that changes when it is upgraded."""
     spec = find_spec("genai_prices")
     assert spec and spec.origin

@@ -93,11 +93,12 @@ class Rows(Sequence[T]):
 
 
 class RowsBuilder(Generic[T]):
-    __slots__ = ("_chunks", "_tail", "count")
+    __slots__ = ("_chunks", "_tail", "_view", "count")
 
     def __init__(self) -> None:
         self._chunks: tuple[Sequence[T], ...] = ()
         self._tail: list[T] = []
+        self._view: Rows[T] | None = None  # Until the next change.
         self.count = 0
 
     def append(self, row: T) -> None:
@@ -105,19 +106,21 @@ class RowsBuilder(Generic[T]):
             self._chunks += (Chunk(self._tail),)
             self._tail = []
         self._tail.append(row)
+        self._view = None
         self.count += 1
 
     def extend(self, rows: Sequence[T]) -> None:
         rest = [*self._tail, *rows]
         sealed = max(0, len(rest) - 1) // CHUNK * CHUNK
         self._chunks += tuple([Chunk(rest[at : at + CHUNK]) for at in range(0, sealed, CHUNK)])
-        self._tail = rest[sealed:]
+        self._tail, self._view = rest[sealed:], None
         self.count += len(rows)
 
     def pop(self) -> None:
         if not self._tail:
             self._chunks, self._tail = self._chunks[:-1], list(self._chunks[-1])
         self._tail.pop()
+        self._view = None
         self.count -= 1
 
     def __getitem__(self, index: int) -> T:
@@ -127,6 +130,7 @@ class RowsBuilder(Generic[T]):
         return self._chunks[chunk][at]
 
     def __setitem__(self, index: int, row: T) -> None:
+        self._view = None
         if (back := index - self.count if index >= 0 else index) >= -len(self._tail):
             self._tail[back] = row
             return
@@ -139,4 +143,8 @@ class RowsBuilder(Generic[T]):
         )
 
     def view(self, *unfinished: T) -> Rows[T]:
-        return Rows(self._chunks, (*self._tail, *unfinished))
+        if unfinished:
+            return Rows(self._chunks, (*self._tail, *unfinished))
+        if self._view is None:
+            self._view = Rows(self._chunks, tuple(self._tail))
+        return self._view

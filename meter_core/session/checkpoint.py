@@ -7,10 +7,12 @@ from sys import maxsize
 
 from ..agents.agent import agent_named, is_held
 from ..agents.home import Layout
+from ..catalogue.models import catalogue_file
 from ..errors import LogError
 from ..options import OptionNames
 from ..sources.cache import Cache
 from .feeder import Feeder
+from .pipeline import Hooks
 
 LEAST_BYTES = 50_000  # A smaller log is folded sooner than a checkpoint is looked for.
 WORTH_SAVING = 1000  # Records.
@@ -29,15 +31,16 @@ class Checkpoint:
     There is room for two of those in each doubling of the seq, and it goes on from the latest that fits.
     """
 
-    def __init__(self, folder: str, agent: str, layout: Layout, options: OptionNames, end: int) -> None:
+    def __init__(self, folder: str, agent: str, layout: Layout, options: OptionNames, hooks: Hooks) -> None:
         self._cache = Cache(folder, is_held)
         self._agent = agent
         self._layout = layout
         self._source = layout.segments[-1].source
-        self._end = end
+        self._end = end = hooks.end
         # All that the fold depends on, besides the log and the code.
         given = sorted((name, value) for name, value in options.items() if value and name != "fork")
-        self._key = (self._source, given, agent_named(agent).home.root(), time.timezone)
+        traced = hooks.traced and catalogue_file()  # A trace has the window, which can come from there.
+        self._key = (self._source, given, agent_named(agent).home.root(), time.timezone, traced)
         self._slots = [0] if end == maxsize else range((end * end).bit_length() + 1, 0, -1)
         self._frozen: Iterator[bytes | memoryview] | None = None
         self._weight = 0

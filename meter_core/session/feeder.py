@@ -60,7 +60,7 @@ class Feeder:
     def __init__(self, layout: Layout, options: OptionNames, hooks: Hooks) -> None:
         self.layout = layout
         options = checked({**options, "home": options.get("home") or layout.home})
-        self.tally = Tally(options)
+        self.tally = Tally(options, hooks.traced)
         self.pipeline = Pipeline(options, self.tally, hooks)
         self.refusal: LogError | None = None  # Holds until the file is rewritten, as `_stopped` does.
         self._stopped = False

@@ -24,7 +24,7 @@ OPENING_LINES = 32  # One of a log's first lines must say whose it is.
 class Hooks(Struct, kw_only=True):
     end: int = maxsize  # The first seq that is not wanted.
     until: int | None = None  # Reading stops before the first record that is later than this time.
-    on_record: Callable[[int, str], None] | None = None  # Gets the seq and type of each that was folded.
+    traced: bool = False
     on_texts: Callable[[Parts], None] | None = None
     on_start: Callable[[], None] | None = None  # Reading begins, or begins again.
 
@@ -60,7 +60,7 @@ class Pipeline:
             return
         reader, hooks, due = self.reader, self.hooks, self.revision
         reader.span = batch.span
-        watched = hooks.until is not None or hooks.on_record or self.options.get("strict")
+        watched = hooks.until is not None or self.options.get("strict")
         one_by_one = watched or self._carried or self.copied_until is not None
         end, on_texts = 0 if one_by_one else min(self.end, hooks.end), hooks.on_texts
         ready: list[Entry] = []
@@ -76,7 +76,7 @@ class Pipeline:
                     if on_texts:
                         self._show_texts(reader, entry)
                     due += entry.count
-                    if entry.events:
+                    if entry.events or not entry.seq:
                         entry.line, idle = reader.line, None
                         ready.append(entry)
                     else:
@@ -144,8 +144,6 @@ class Pipeline:
             self.copied_until = None
             self._insert(reader, Entry(due, "", None, (Copied(more=False),), count=0))
         self._show_texts(reader, entry)
-        if hooks.on_record and entry.count:
-            hooks.on_record(entry.seq, entry.type)
 
     def _show_texts(self, reader: Reader, entry: Entry) -> None:
         if self.hooks.on_texts and reader.gathered and reader.gathered.place.seq == entry.seq:

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from itertools import chain
@@ -16,6 +16,7 @@ from ..agents.agent import agent_named, records_of
 from ..agents.home import Home, Layout, Segment
 from ..errors import LogError
 from ..fold.snapshot import Snapshot
+from ..fold.trace import Traced
 from ..model.identity import Source
 from ..options import OptionNames, checked
 from ..sources.files import followed
@@ -61,6 +62,11 @@ class Session:
     def recognised(self) -> bool:
         """Whether a record has been read, and so whose log it is."""
         return self._feeder.tally.recognised
+
+    @property
+    def trace(self) -> Sequence[Traced]:
+        """It is kept only if the hooks ask for it."""
+        return trace.rows.view() if (trace := self._feeder.tally.trace) else ()
 
     def snapshot(self) -> Snapshot:
         snapshot = self._feeder.tally.snapshot()
@@ -122,9 +128,9 @@ class Session:
         # A checkpoint does not know its records' times, and a route's code cannot be told from other code.
         if self._home and hooks.until is None and "routes" not in options:
             if folder:
-                self._checkpoint = Checkpoint(folder, self._home.agent, layout, options, hooks.end)
+                self._checkpoint = Checkpoint(folder, self._home.agent, layout, options, hooks)
             # A second start may be for a fault that a short cut has too.
-            if self._first_read and not hooks.on_record:
+            if self._first_read:
                 self._first_read = False
                 self._take_a_short_cut(self._home.agent)
         if hooks.on_start:
@@ -138,7 +144,7 @@ class Session:
             if hooks.on_texts:
                 restored.pipeline.hooks = replace(hooks, on_texts=None)
                 self._texts, fresh.pipeline.sink = fresh, Nowhere()
-        elif self._options.get("fork") and hooks == Hooks() and _is_worth_a_fork(fresh.layout):
+        elif self._options.get("fork") and _is_worth_a_fork(fresh.layout, hooks):
             from .ahead import Ahead
 
             with suppress(OSError):
@@ -183,8 +189,10 @@ class Session:
             self._home, self._unknown_at = agent_named(identity.agent).home if identity else None, stamp
 
 
-def _is_worth_a_fork(layout: Layout) -> bool:
+def _is_worth_a_fork(layout: Layout, hooks: Hooks) -> bool:
     """A process that has threads cannot safely be forked, and nor can any on macOS."""
+    if hooks.on_texts or hooks.end < sys.maxsize:  # These need the reader and the fold in one process.
+        return False
     if any(one.source.member for one in layout.segments) or layout.size < WORTH_A_FORK:
         return False
     import threading

@@ -13,6 +13,7 @@ from ..fold.fold import apply
 from ..fold.order import fault
 from ..fold.snapshot import Snapshot, take_snapshot
 from ..fold.state import State
+from ..fold.trace import Trace
 from ..model.events import Entry
 from ..model.identity import Problem, Span
 from ..model.items import Header
@@ -31,7 +32,7 @@ class Recognised(Struct, tag=True):
 
 
 class Entries(Struct, tag=True):
-    """In order. Those with no events may be left out, except the last."""
+    """In order. Those with no events may be left out, except the log's first and the last."""
 
     span: Span
     entries: Sequence[Entry]
@@ -45,7 +46,8 @@ News = Recognised | Entries | Damaged
 
 
 class Tally:
-    def __init__(self, options: OptionNames) -> None:
+    def __init__(self, options: OptionNames, traced: bool = False) -> None:
+        self.trace = Trace() if traced else None
         self._options = options
         self._state = State("unknown", Rules(logs_whole_header=True))
         self._problems = RowsBuilder[Problem]()
@@ -71,11 +73,13 @@ class Tally:
         )
 
     def _fold(self, news: Entries) -> None:
-        state, checks = self._state, self._state.rules.checks_order
+        state, checks, trace = self._state, self._state.rules.checks_order, self.trace
         for entry in news.entries:
             if checks and entry.events and (cause := fault(state, entry)):
                 self._report(Problem(cause, news.span.source, entry.line))
             apply(state, entry)
+            if trace and trace.wants(entry):
+                trace.note(entry, self.snapshot())
 
     def _report(self, problem: Problem) -> None:
         if self._options.get("strict"):

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from meter_core import Contents, Meter, Session, Totals, open_log, read_text
 from meter_core.fold.nodes import Nodes
+from meter_core.fold.trace import metered
 from meter_core.model.rows import Rows, RowsBuilder
 from tests.support import rules
 from tests.support.dsh import DshLog, text, usage
@@ -31,7 +32,7 @@ def test_the_fold_follows_dshs_rules_at_every_event(version, seed):
     log = dsh_session(seed, version)
     for snapshot, (seq, expected) in zip(list(snapshots(log))[1:], rules.readings(log.records), strict=True):
         expected["measure"]["logRevision"] = seq + 1
-        assert figures(snapshot) == expected
+        assert figures(metered(snapshot)) == expected
 
 
 @given(seeds)
@@ -103,7 +104,7 @@ def test_bytes_split_anywhere_give_the_same_snapshot_as_the_whole(tmp_path_facto
             file.write(whole[start:end])
         snapshot = live.refresh()
     assert snapshot == open_log(path, strict=True)
-    assert figures(snapshot) == figures(any_session(seed).snapshot())
+    assert figures(metered(snapshot)) == figures(metered(any_session(seed).snapshot()))
 
 
 @pytest.mark.parametrize("compressed", [False, True])

@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 import subprocess
-from itertools import product
+from itertools import product, takewhile
 
 import pytest
 
@@ -110,7 +110,7 @@ def test_gzip_and_utf_16_are_refused_by_name(tmp_path, form, cause):
     assert done.returncode == 2 and cause in done.stderr and done.stderr.count("\n") == 1
 
 
-def test_a_trace_marks_where_it_starts_over(home):
+def test_a_trace_starts_over_only_if_what_it_printed_no_longer_holds(home):
     first = codex.CodexLog()
     first.turn(codex.usage(5000))
     second = codex.CodexLog(
@@ -121,10 +121,13 @@ def test_a_trace_marks_where_it_starts_over(home):
     with subprocess.Popen([CTXTOP, "trace", "-f", path], stdout=subprocess.PIPE) as process:
         rows = map(json.loads, process.stdout)
         next(row for row in rows if row["measure"]["totalTokens"] == 5010)
-        second.write(second.path_in(home / ".codex"))
-        after = next(rows)
+        second.write(later := second.path_in(home / ".codex"))
+        went_on = list(takewhile(lambda row: row["measure"]["totalTokens"] != 7010, rows))
+        later.unlink()
+        after, again = next(rows), next(rows)
         process.terminate()
-    assert (after["type"], after["measure"]["totalTokens"]) == ("ctxtop/restart", 0)
+    assert all(row["seq"] >= len(first.records) for row in went_on)
+    assert (after["type"], after["measure"]["totalTokens"], again["seq"]) == ("ctxtop/restart", 0, 0)
 
 
 @pytest.mark.parametrize(

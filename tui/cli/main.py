@@ -31,7 +31,7 @@ def main(arguments: Sequence[str]) -> int:
         return UNABLE
     from meter_core import LogError
 
-    from .commands.common import complain, prepare
+    from .commands.common import complain, prepare, save_last
 
     with ExitStack() as given.cleanup:
         try:
@@ -40,6 +40,8 @@ def main(arguments: Sequence[str]) -> int:
         except LogError as error:
             complain(str(error))
             return UNABLE
+        sys.stdout.flush()
+        save_last()
     return code
 
 

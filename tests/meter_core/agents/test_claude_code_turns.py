@@ -2,7 +2,8 @@
 
 import pytest
 
-from meter_core import Identity, Meter, Session
+from meter_core import Identity, Meter
+from meter_core.agents.agent import agent_named
 from tests.support.claude_code import ClaudeLog, usage, use
 
 COMMAND = "<command-name>/plan</command-name>"
@@ -257,12 +258,12 @@ def test_the_first_prompt_can_itself_be_a_rewind():
     assert (labels(log), log.snapshot().session.title) == (["go"], "go")
 
 
-def test_a_record_that_adds_nothing_is_still_traced_by_its_type(tmp_path):
-    log, types = asked(), []
+def test_a_record_that_adds_nothing_still_has_its_seq_and_type():
+    log, reader = asked(), agent_named("claude-code").reader({})
     log.add("progress")
     log.add("novelty", message=5)
     log.link("system", isSidechain=True)
-    session = Session(log.write(tmp_path / "log.jsonl"))
-    session.hooks.on_record = lambda _, type: types.append(type)
-    session.refresh()
-    assert types == ["user", "progress", "novelty", "system"]
+    entries = [reader.read(line, seq) for seq, line in enumerate(log.lines())]
+    assert [(one.seq, one.type) for one in entries] == list(
+        enumerate(["user", "progress", "novelty", "system"])
+    )

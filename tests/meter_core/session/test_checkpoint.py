@@ -5,6 +5,7 @@ import pickle
 import sqlite3
 import struct
 from contextlib import closing
+from itertools import chain
 from random import Random
 
 import pytest
@@ -138,6 +139,23 @@ def test_a_search_reads_the_text_again_but_folds_only_what_is_new(tmp_path, fold
     assert not folded and hits == search("a", path)
     path.write_bytes(b"".join(lines[:-20]))
     assert again.refresh() == search("a", path)
+
+
+@pytest.mark.parametrize("maker", MAKERS)
+def test_a_trace_goes_on_from_one_of_its_own(tmp_path, folder, folded, maker):
+    def traced(**options):
+        session = Session(path, **options)
+        session.hooks.traced = True
+        list(chain(session.read(), session.saving(least=0)))
+        return list(session.trace)
+
+    path, lines = tmp_path / "log", MAKERS[maker](5).lines()
+    for end in (*range(9, len(lines), 7), None):
+        path.write_bytes(b"".join(lines[:end]))
+        read(path, folder)
+        assert traced(checkpoints=str(folder)) == traced() != []
+    folded.clear()
+    assert traced(checkpoints=str(folder)) and not folded
 
 
 def test_a_search_that_went_on_from_one_follows_the_log(tmp_path, folder):

@@ -10,6 +10,7 @@ import pytest
 from meter_core import Family, Index, LogError, Meter, Session, Totals, open_log
 from meter_core.agents.claude_code import home as claude_code
 from meter_core.agents.dsh import home as dsh
+from meter_core.fold.trace import metered
 from tests.support import claude_code as claude, codex
 from tests.support.dsh import DshLog, usage
 from tests.support.family import dsh_family
@@ -47,7 +48,10 @@ def test_a_log_gives_the_same_figures_however_it_was_saved(tmp_path, seed, saved
     path.parent.mkdir()
     path.write_bytes(SAVED[saved](log.lines()))
     snapshot = open_log(path, strict=True)
-    assert (figures(snapshot), snapshot.billed) == (figures(log.snapshot()), log.snapshot().billed)
+    assert (figures(metered(snapshot)), snapshot.billed) == (
+        figures(metered(log.snapshot())),
+        log.snapshot().billed,
+    )
 
 
 def test_windows_paths_in_the_header(tmp_path):
@@ -69,7 +73,7 @@ def test_an_export_with_its_children(tmp_path, unpacked):
             archive.extractall(path := tmp_path / "export")
     session = Session(path)
     snapshot = session.refresh()
-    assert figures(snapshot) == figures(parent.snapshot())
+    assert figures(metered(snapshot)) == figures(metered(parent.snapshot()))
     assert Family(session.source).refresh(snapshot.session).billed(snapshot) == Totals(63_000, 30)
 
 

@@ -38,15 +38,25 @@ def options(given: Namespace) -> OptionNames:
     )
 
 
-def read(given: Namespace, source: Source, hurry: bool = False) -> Snapshot:
-    """Reads all of a log. In a `hurry`, the command ends without waiting for a large checkpoint."""
-    _last_read[:] = [session := Session(source, **options(given))]
-    snapshot = read_once(session, save=False)
-    if hurry and session.unsaved >= LARGE and sys.platform == "linux":
-        given.cleanup.callback(_save_behind, session)
-    else:
-        deque(session.saving(), maxlen=0)
-    return snapshot
+def read(given: Namespace, source: Source) -> Snapshot:
+    return read_once(begin(given, source), save=False)
+
+
+def begin(given: Namespace, source: Source) -> Session:
+    """A session whose checkpoint is stored before the next one is begun, or after the output."""
+    if _last_read:
+        deque(_last_read.pop().saving(), maxlen=0)
+    _last_read.append(session := Session(source, **options(given)))
+    return session
+
+
+def save_last() -> None:
+    """The command ends without waiting for a large checkpoint."""
+    for session in _last_read:
+        if session.unsaved >= LARGE and sys.platform == "linux":
+            _save_behind(session)
+        else:
+            deque(session.saving(), maxlen=0)
 
 
 def _save_behind(session: Session) -> None:

@@ -12,7 +12,7 @@ from .common import damage, locate, options, read, redactor
 def run(given: Namespace) -> int:
     source, redact = locate(given, given.session), redactor(given)
     whole = given.at is None
-    logged = read(given, source, hurry=True) if whole else open_log(source, at=given.at, **options(given))
+    logged = read(given, source) if whole else open_log(source, at=given.at, **options(given))
     snapshot = redact(logged)
     if given.csv:
         from ..output.report_csv import write_csv

@@ -3,55 +3,76 @@
 import gc
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from threading import Event
 
 from meter_core import LogError, Session
+from meter_core.fold.trace import Traced, metered
 from meter_core.session.session import read_once
 
 from .. import stdin
-from ..output.json import SCHEMA, Json, log_text, write_json
+from ..output.json import SCHEMA, log_text, write_json
 from ..output.report_json import figures
-from .common import complain, damage, locate, options
+from .common import begin, complain, damage, locate
+
+
+class _Printer:
+    """A session that starts again may give the same rows again. Only other ones make the trace start over."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._printed: Sequence[Traced] = ()
+        self._restart: Traced | None = None
+        session.hooks.traced, session.hooks.on_start = True, self._started
+
+    def read(self, last: bool = False) -> None:
+        try:
+            for _ in self._session.read(last):
+                if self._restart is None:
+                    self._print()
+        except LogError:
+            self._print()  # What came before the trouble stands.
+            raise
+        self._print()
+
+    def _started(self) -> None:
+        if self._printed:
+            self._restart = Traced(-1, "ctxtop/restart", metered(self._session.snapshot()))
+
+    def _print(self) -> None:
+        rows, count = self._session.trace, len(self._printed)
+        differ = self._restart and rows[:count] != self._printed[:count]
+        for row in (self._restart, *rows) if self._restart and differ else rows[count:]:
+            write_json({"schema": SCHEMA, "seq": row.seq, "type": log_text(row.type), **figures(row.figures)})
+        self._printed, self._restart = rows, None
 
 
 def run(given: Namespace) -> int:
     piped = given.session == "-" and given.follow
-    source = stdin.empty_copy(given.cleanup) if piped else locate(given, given.session)
-    session = Session(source, **options(given))
-    last: Json | None = None
-
-    def trace(seq: int, kind: str) -> None:
-        nonlocal last
-        row = figures(session.snapshot())
-        now = row | {"measure": row["measure"] | {"logRevision": None}}
-        if now != last:
-            last = now
-            write_json({"schema": SCHEMA, "seq": seq, "type": log_text(kind), **row})
-
-    def start_over() -> None:
-        nonlocal last
-        if last is not None:
-            write_json({"schema": SCHEMA, "seq": -1, "type": "ctxtop/restart", **figures(session.snapshot())})
-        last = None
-
-    session.hooks.on_record, session.hooks.on_start = trace, start_over
     if piped:
-        _follow(session, stdin.filling(source))
+        source, given.cache = stdin.empty_copy(given.cleanup), None
+    else:
+        source = locate(given, given.session)
+    printer = _Printer(session := begin(given, source))
+    if piped:
+        _follow(session, printer, stdin.filling(source))
     elif given.follow:
         from ...live.changes import changes
 
-        _follow(session, changes(lambda: Path(session.live_source.path), Event()))
-    return damage(read_once(session))
+        _follow(session, printer, changes(lambda: Path(session.live_source.path), Event()))
+    printer.read(last=True)
+    return damage(read_once(session, save=False))
 
 
-def _follow(session: Session, looks: Iterator[None]) -> None:
+def _follow(session: Session, printer: _Printer, looks: Iterator[None]) -> None:
     gc.enable()
     told, problems = "", 0
     for look, _ in enumerate(looks):
         try:
-            snapshot = session.refresh()
+            printer.read()
+            snapshot = session.snapshot()
         except LogError as error:
             if not look:
                 raise  # What cannot be read at the start is an error, not a pause.
@@ -63,3 +84,4 @@ def _follow(session: Session, looks: Iterator[None]) -> None:
                 complain(str(problem))
             told, problems = "", len(snapshot.problems)
         sys.stdout.flush()
+        deque(session.saving(), maxlen=0)

@@ -6,13 +6,14 @@ from msgspec import to_builtins
 
 import meter_core as core
 from meter_core import Attempt, Contents, Cost, Moment, Relatives, Snapshot, Source, Totals, Turn, Usage
+from meter_core.fold.trace import Metered, metered
 
 from .json import SCHEMA, Json, log_text, path_text, session_json, usd
 
 
-def figures(snapshot: Snapshot) -> Json:
-    """The four things that dsh's meter reports, under its names."""
-    measure = snapshot.measure()
+def figures(given: Metered) -> Json:
+    """Under dsh's names."""
+    measure = given.measure
     return {
         "measure": {
             "logRevision": measure.log_revision,
@@ -21,9 +22,9 @@ def figures(snapshot: Snapshot) -> Json:
             "totalTokens": measure.total_tokens,
             "surfaceTokens": measure.surface_tokens,
         },
-        "tokenUsage": to_builtins(snapshot.token_usage),
-        "contextPressure": to_builtins(snapshot.context_pressure),
-        "contextBreakdown": to_builtins(snapshot.context_breakdown),
+        "tokenUsage": to_builtins(given.token_usage),
+        "contextPressure": to_builtins(given.context_pressure),
+        "contextBreakdown": to_builtins(given.context_breakdown),
     }
 
 
@@ -33,7 +34,7 @@ def report(snapshot: Snapshot, source: Source | None, relatives: Relatives, pric
     document: Json = {
         "schema": SCHEMA,
         "session": session_json(snapshot, source),
-        **figures(snapshot),
+        **figures(metered(snapshot)),
         "composition": {"unloggedTokens": None, **to_builtins(snapshot.composition)},
         "overheadKnown": snapshot.gauge.whole,
         "window": limits.window,
