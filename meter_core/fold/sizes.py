@@ -20,6 +20,7 @@ from ..tokens.ratios import Ratios, tokenizer_of
 
 SPREAD = 8  # A shortfall is taken from the newest parts that hold this many times as much.
 RESHARE = 1.01  # A reply of hundreds of blocks is shared out again only when it has grown so much.
+LONG_REPLY = 100  # Blocks.
 LEEWAY = 1000  # What a client may wrap an addition in without logging it.
 
 
@@ -63,7 +64,8 @@ class Sizes:
         self._reasoning: dict[Size, None] = {}
         self._reply: dict[Size, int] = {}  # With the estimate of each.
         self._output: Usage | None = None
-        self._shared_among = 0  # How many parts the reply had when its output was last shared out.
+        self._shared_among = 0  # How many parts the reply had when its output was last shared out,
+        self._shared_out = 0  # and what that output was.
         self._unlogged_before: int | None = None
         self._cut = True  # Something was removed since the last count, or there has been none.
         self._recount = False  # The model changed since then.
@@ -130,8 +132,11 @@ class Sizes:
         self._unsent = {}
 
     def count_output(self, usage: Usage, now: int) -> None:
-        if usage != self._output:
-            self._output = usage
+        last, self._output = self._output, usage
+        if last and self._shared_among >= LONG_REPLY and self._is_barely_more(usage, last):
+            newest = next(reversed(self._reply))
+            self._resize(newest, newest.tokens + usage.output_tokens - last.output_tokens, "shared", now)
+        elif usage != last:
             self._share_output(usage, now)
 
     def count_prompt(self, prompt: int, sent_after: int, now: int) -> Dropped | None:
@@ -202,8 +207,13 @@ class Sizes:
         for size, tokens in zip(weights, apportion(total, weights.values()), strict=True):
             self._resize(size, tokens, "shared", now)
 
+    def _is_barely_more(self, usage: Usage, last: Usage) -> bool:
+        plain = not (usage.provisional or last.provisional or usage.reasoning_tokens or last.reasoning_tokens)
+        return plain and last.output_tokens < usage.output_tokens <= self._shared_out * RESHARE
+
     def _share_output(self, usage: Usage, now: int) -> None:
-        reply, output, self._shared_among = self._reply, usage.output_tokens, len(self._reply)
+        reply, output = self._reply, usage.output_tokens
+        self._shared_among, self._shared_out = len(reply), output
         if usage.provisional or not reply:
             return
         # Reasoning has a count of its own. If the log has no such part, it is not sent again.

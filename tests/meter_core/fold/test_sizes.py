@@ -291,3 +291,18 @@ def test_a_reply_of_very_many_blocks_still_adds_up_to_its_count():
         log.block("m", claude_code.use(f"t{at}"), claude_code.usage(1000, 20_000), "tool_use")
     sizes = [part.tokens for part in of_kind(log.snapshot(), "call")]
     assert (sum(sizes), sizes[250]) == (20_000, pytest.approx(40, abs=1))
+
+
+def test_a_count_that_rises_with_each_of_very_many_blocks_is_not_shared_out_each_time():
+    log = claude_code.ClaudeLog()
+    log.user("go")
+    log.request()
+    for at in range(1, 1001):
+        log.block("m", claude_code.use(f"t{at}"), claude_code.usage(1000, 40 * at), "tool_use")
+    snapshot = log.snapshot()
+    sizes = [part.tokens for part in of_kind(snapshot, "call")]
+    assert (sum(sizes), sizes[250]) == (40_000, pytest.approx(40, abs=1))
+    size, changes = snapshot.nodes.pasts[1].journal[1].sizes[0], 0
+    while size := size.earlier:
+        changes += 1
+    assert changes < 500
