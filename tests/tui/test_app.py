@@ -5,6 +5,7 @@ import os
 import shutil
 import threading
 import zipfile
+from itertools import islice
 
 import pytest
 from rich.cells import cell_len
@@ -272,6 +273,23 @@ def test_it_keeps_up_without_change_events(tmp_path, monkeypatch, watcher):
         assert "NOT LIVE" not in text_of(pilot.app)
 
     drive(app_for(path, log.time), script)
+
+
+def test_once_a_change_has_come_with_no_event_the_file_is_looked_at_after_every_nap(tmp_path, monkeypatch):
+    (path := tmp_path / "log").touch()
+    naps = []
+
+    def nap(_):
+        naps[-1] += 1
+        if naps[-1] == 2:
+            path.write_text("x" * len(naps))
+
+    monkeypatch.setattr(changes, "RustNotify", _silent_mount)
+    monkeypatch.setattr(changes, "TIMER_MS", 60_000)
+    monkeypatch.setattr(changes, "sleep", nap)
+    for _ in islice(changes.changes(lambda: path, threading.Event()), 4):
+        naps.append(0)
+    assert naps == [changes.NAPS_TO_A_LOOK + 1, 2, 2, 0]
 
 
 def test_a_failure_of_the_follower_is_shown_without_log_text(tmp_path, monkeypatch):

@@ -17,7 +17,8 @@ from watchfiles._rust_notify import RustNotify
 BUSY_NAP, QUIET_NAP = 0.004, 0.025  # Seconds. They trade delay for idle CPU.
 TIMER_MS = 500
 QUIET_AFTER = 2  # Times that the timer has gone off with no change.
-NAPS_TO_A_LOOK = 8 if sys.platform == "linux" else 1  # A look costs as much as waking does.
+# While events are to be trusted. A look costs as much as waking does.
+NAPS_TO_A_LOOK = 8 if sys.platform == "linux" else 1
 POLLS = 50  # With no watcher, before another is tried.
 
 
@@ -28,10 +29,11 @@ class _Until:
     So the sleeping is done here, before every other one, and a write waits for one nap and not for two.
     """
 
-    def __init__(self, path: Path, stop: Event, nap: float) -> None:
+    def __init__(self, path: Path, stop: Event, nap: float, naps_to_a_look: int) -> None:
         self._path = str(path)
         self._stop = stop
         self._nap = nap
+        self._naps_to_a_look = naps_to_a_look
         self._before = self._stamp()
         self._glances = 0
 
@@ -40,7 +42,7 @@ class _Until:
         if self._glances % 2 == 0:
             return False
         sleep(self._nap)
-        is_due = self._glances // 2 % NAPS_TO_A_LOOK == 0
+        is_due = self._glances // 2 % self._naps_to_a_look == 0
         return self._stop.is_set() or (is_due and self._stamp() != self._before)
 
     def _stamp(self) -> tuple[int, int] | None:
@@ -53,17 +55,20 @@ class _Until:
 
 def changes(path: Callable[[], Path], stop: Event) -> Iterator[None]:
     """Watches the folder, since a watch on the file would die when that is renamed over."""
+    missed = False  # A look has found a change, and no event has come since.
     while not stop.is_set():
         armed, silences = _folder(path()), 0
         try:
             with RustNotify([str(armed[0])], False, False, 0, False, False) as watcher:
                 while not stop.is_set() and _folder(path()) == armed:
+                    nap = BUSY_NAP if silences < QUIET_AFTER else QUIET_NAP
                     # Before the caller reads, so that no write falls between.
-                    until = _Until(path(), stop, BUSY_NAP if silences < QUIET_AFTER else QUIET_NAP)
+                    until = _Until(path(), stop, nap, 1 if missed else NAPS_TO_A_LOOK)
                     yield
                     events = watcher.watch(1, 0, TIMER_MS, until)
                     if events == "signal":
                         raise KeyboardInterrupt
+                    missed = missed if events == "timeout" else events == "stop"
                     silences = silences + 1 if events == "timeout" else 0
         except (OSError, RuntimeError, UnicodeError):
             # The folder is gone, or the system has no watches left.
