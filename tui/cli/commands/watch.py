@@ -53,7 +53,7 @@ def show(setup: Setup) -> int:
     app = Ctxtop(setup)
     app.main.watched.begin()
     gc.freeze()
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(8000, 10, 100)  # Painting makes cycles. Clearing this many takes a few milliseconds.
     gc.enable()
     app.run()
     return app.return_code or 0
