@@ -66,6 +66,7 @@ COMMANDS = (
     "status",
     "report",
     "report --json --cost",
+    "report --at LATE",
     "check --max-occupancy 100",
     "audit",
     "diff --from 20",
@@ -77,10 +78,11 @@ COMMANDS = (
 
 def others(names):
     yield "First time / again, in ms", *names
+    late = {name: str(open_log(inputs.log(name)).revision * 9 // 10) for name in names}
     for command in COMMANDS:
         cells = []
         for name in names:
-            line = [CTXTOP, *command.split(), inputs.log(name)]
+            line = [CTXTOP, *command.replace("LATE", late[name]).split(), inputs.log(name)]
             with tempfile.TemporaryDirectory() as folder:
                 first, *again = (timed(line, alone(folder)) for _ in range(3))
             cells.append(f"{first:,.0f} / {min(again):,.0f}")

@@ -9,6 +9,7 @@ from tests.support import opencode
 from tests.support.terminal import Terminal
 
 from . import inputs, screen
+from .commands import alone
 
 MESSAGES = 10_000
 DATABASE_BYTES = 1 << 30
@@ -65,13 +66,14 @@ class Writer:
 
 
 def writing():
-    yield "Commit to screen, median / p99 in ms", *screen.TABS, "first figures", "idle CPU"
+    yield "Commit to screen, median / p99 in ms", *screen.TABS, "first figures", "again", "idle CPU"
     inputs.ROOT.mkdir(parents=True, exist_ok=True)
     for name, version in (("OpenCode 2", opencode.OpenCode2), ("OpenCode 1", opencode.OpenCode1)):
         with tempfile.TemporaryDirectory(dir=inputs.ROOT) as folder:
             path = Path(folder) / "opencode.db"
             writer = Writer(version, path)
-            with closing(writer.connection), Terminal(f"{path}:{writer.log.id}") as terminal:
+            session, env = f"{path}:{writer.log.id}", alone(folder)
+            with closing(writer.connection), Terminal(session, env=env) as terminal:
                 first = terminal.written("billed") - terminal.started
                 terminal.drain(5)  # For the prices.
                 cells = []
@@ -79,4 +81,7 @@ def writing():
                     terminal.press(str(number))
                     cells.append(screen.latencies(terminal, writer, 100))
                 terminal.drain(15)  # For the check of the older messages.
-                yield name, *cells, f"{first:.2f} s", screen.idle_cpu(terminal)
+                idle = screen.idle_cpu(terminal)
+            with Terminal(session, env=env) as terminal:
+                again = terminal.written("billed") - terminal.started
+            yield name, *cells, f"{first:.2f} s", f"{again:.2f} s", idle
