@@ -6,9 +6,10 @@ It is only a short cut. At anything unusual it raises RewrittenError, and the lo
 import fcntl
 import os
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from signal import SIGKILL
+from time import monotonic
 from typing import Any, BinaryIO, NoReturn
 
 import msgspec
@@ -21,12 +22,13 @@ from .feeder import Feeder
 from .tally import News
 
 PIPE_BYTES = 1 << 20  # The most that Linux allows by default.
+STEP_SECONDS = 0.0012  # Two processes that wake each other much more often are given the same core.
 
 
 class _Step(Struct):
     done: float
     news: list[News]
-    weight: int | None = None  # The last has it, and is followed by the frozen feeder.
+    weight: int | None = None  # The last has it. The frozen feeder follows if it is asked for.
 
     def take(self, news: News) -> None:
         self.news.append(news)
@@ -55,18 +57,22 @@ class Ahead:
         self.weight: int | None = None  # The feeder's, once all is read.
         self._fresh = fresh
         self._agent = agent
-        receiving, sending = os.pipe()
-        self._inbox = os.fdopen(receiving, "rb")
+        (receiving, sending), (hearing, asking) = os.pipe(), os.pipe()
+        self._inbox, self._asking = os.fdopen(receiving, "rb"), os.fdopen(asking, "wb", buffering=0)
+        asked = os.fdopen(hearing, "rb")  # It stays open here too, so that asking cannot raise SIGPIPE.
         with os.fdopen(sending, "wb") as outbox:
             with suppress(OSError):
                 fcntl.fcntl(sending, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
             if (child := os.fork()) == 0:
-                _send(fresh, self._inbox, outbox)
-        weakref.finalize(self, _end, self._inbox, child)
+                _send(fresh, outbox, asked, (self._inbox, self._asking))
+        weakref.finalize(self, _end, child, (self._inbox, self._asking, asked))
         # This takes milliseconds to build, and so is left until the child is at work.
         self._decoder = msgspec.msgpack.Decoder(_Step, dec_hook=_Spans().decode)
 
-    def read(self) -> Iterator[float]:
+    def read(self, last: bool) -> Iterator[float]:
+        """Unless it is the `last` read, the child gets its feeder ready as soon as it can."""
+        if not last:
+            self._asking.write(b"!")
         try:
             while self.weight is None:
                 step = self._decoder.decode(self._receive())
@@ -92,22 +98,27 @@ class Ahead:
         return data
 
 
-def _send(feeder: Feeder, inbox: BinaryIO, outbox: BinaryIO) -> NoReturn:
+def _send(feeder: Feeder, outbox: BinaryIO, asked: BinaryIO, parents: Iterable[BinaryIO]) -> NoReturn:
     def send(data: bytes) -> None:
         outbox.writelines((len(data).to_bytes(8), data))
         outbox.flush()
 
     try:
-        inbox.close()
+        for end in parents:
+            end.close()
         os.closerange(1, 3)  # Whoever reads the output waits for its end.
         encoder = msgspec.msgpack.Encoder(enc_hook=_Spans().encode)
         step = feeder.pipeline.sink = _Step(0.0, [])
+        due = 0.0
         for step.done in feeder.read():
-            send(encoder.encode(step))
-            step.news.clear()
+            if monotonic() >= due:
+                send(encoder.encode(step))
+                step.news.clear()
+                due = monotonic() + STEP_SECONDS
         if feeder.at_rest:
             step.weight = feeder.weight
             send(encoder.encode(step))
+        if step.weight is not None and asked.read(1):
             from .freezing import freeze
 
             feeder.pipeline.sink = feeder.tally
@@ -116,9 +127,10 @@ def _send(feeder: Feeder, inbox: BinaryIO, outbox: BinaryIO) -> NoReturn:
         os._exit(0)
 
 
-def _end(inbox: BinaryIO, child: int) -> None:
-    """Closing the pipe may not end the child, since a later fork has it open too."""
-    inbox.close()
+def _end(child: int, ends: Iterable[BinaryIO]) -> None:
+    """Closing the pipes may not end the child, since a later fork has them open too."""
+    for end in ends:
+        end.close()
     with suppress(ChildProcessError):  # It is another process's, or has been waited for.
         if os.waitpid(child, os.WNOHANG)[0] == 0:
             os.kill(child, SIGKILL)

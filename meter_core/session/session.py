@@ -159,7 +159,7 @@ class Session:
             elif title != self._title:
                 yield 1.0
         if self._ahead:
-            yield from self._ahead.read()
+            yield from self._ahead.read(last)
             if last:
                 return
             self._feeder, self._ahead = self._ahead.feeder(), None
