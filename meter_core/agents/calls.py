@@ -114,10 +114,10 @@ def relative(text: str, cwd: str | None) -> str:
 
 
 def _subject(fields: Mapping[str, Any], arguments: str) -> tuple[OriginKind, str]:
-    for key, kind in _SUBJECTS.items():
+    for key in _SUBJECTS:
         if key in fields and (subject := fields[key]):
             words = " ".join(map(str, subject)) if isinstance(subject, list) else str(subject)
-            return kind, words[: 2 * LONGEST]
+            return _SUBJECTS[key], words[: 2 * LONGEST]
     if fields or arguments == "{}":
         return "tool", next((value for value in fields.values() if isinstance(value, str)), "")[: 2 * LONGEST]
     if found := _PATCHED_FILE.search(arguments, 0, 2000):

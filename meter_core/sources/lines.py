@@ -17,7 +17,7 @@ from .frames import Frames, is_compressed
 from .json import decode
 from .records import Batch, RewrittenError
 
-READ_SIZE = 1 << 18
+READ_SIZE = 1 << 19
 _RAW = msgspec.json.Decoder(msgspec.Raw)
 
 

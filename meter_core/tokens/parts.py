@@ -5,6 +5,7 @@ from collections.abc import Container, Sequence
 from functools import lru_cache
 from typing import Any, Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ..model.digest import digest
@@ -17,18 +18,15 @@ SUMMARY = "summary of earlier history"
 _schema_length = lru_cache(maxsize=256)(json_length)  # The same tools are logged again and again.
 
 
-class Parts:
+class Parts(Struct, gc=False):
     """The parts of one record, and beside them their text."""
 
-    __slots__ = ("header_parts", "parts", "place", "spare", "texts", "tokens")
-
-    def __init__(self, place: Place, spare: int = 0) -> None:
-        self.place = place
-        self.parts: list[Part] = []
-        self.header_parts: list[Part] = []
-        self.texts: list[str] = []  # Of both, by position.
-        self.tokens = 0
-        self.spare = spare  # A message's own overhead goes to its first part, so that parts add up.
+    place: Place
+    spare: int = 0  # A message's own overhead goes to its first part, so that parts add up.
+    parts: list[Part] = []
+    header_parts: list[Part] = []
+    texts: list[str] = []  # Of both, by position.
+    tokens: int = 0
 
     def add(
         self,

@@ -110,9 +110,10 @@ class Messages:
     def _add_block(self, block: dict[str, Any], parts: Parts, kind: PartKind, name: str) -> None:
         if "tool_use_id" in block:
             content = block.get("content") or []
-            tokens, text, visual, hidden = self._sized(
-                [content] if isinstance(content, dict) else blocks_of(content)
-            )
+            if isinstance(content, str):  # As most results are.
+                self._calls.add_result(parts, block["tool_use_id"], OVERHEAD + text_tokens(content), content)
+                return
+            tokens, text, visual, hidden = self._sized([content] if isinstance(content, dict) else content)
             self._calls.add_result(parts, block["tool_use_id"], OVERHEAD + tokens, text, visual, hidden)
             return
         tokens, text, visual, hidden = self._sized([block])

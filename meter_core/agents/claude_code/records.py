@@ -40,11 +40,9 @@ class Counts(Struct, gc=False):
         return values.Usage(
             self.input_tokens,
             self.output_tokens,
-            cache_read_tokens=self.cache_read_input_tokens,
-            cache_write_tokens=written,
-            reasoning_tokens=self.output_tokens_details.thinking_tokens
-            if self.output_tokens_details
-            else None,
+            self.cache_read_input_tokens,
+            written,
+            self.output_tokens_details.thinking_tokens if self.output_tokens_details else None,
             cache_write_1h_tokens=min(written or 0, self.cache_creation.ephemeral_1h_input_tokens or 0)
             if self.cache_creation
             else 0,

@@ -120,11 +120,13 @@ def _asked(text: str) -> str:
 
 
 def _text(content: object) -> str:
+    if isinstance(content, str):
+        return content
     if isinstance(content, list):
         return "".join([block.get("text") or "" for block in content if isinstance(block, dict)])
     if isinstance(content, dict):
         return _text(content.get("content")) or to_json(content)
-    return content if isinstance(content, str) else ""
+    return ""
 
 
 def _image_tokens(content: object) -> int:

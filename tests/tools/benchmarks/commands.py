@@ -58,7 +58,7 @@ def against_tokscale(command, name, runs):
 def opening(names):
     yield "`report --json`, first time", "ctxtop", "tokscale", "ratio"
     for name in names:
-        ours, *peer = against_tokscale(["report", "--json", inputs.log(name)], name, 5)
+        ours, *peer = against_tokscale(["report", "--json", inputs.log(name)], name, 11)
         yield name, ours, *(("reads no tokens", "–") if name == "ten times" else peer)
 
 

@@ -19,7 +19,7 @@ REAL = ("real Claude Code sessions", "real Codex sessions")
 def real():
     yield "`sessions --json`, first time", "ctxtop", "tokscale", "ratio"
     for name in REAL if inputs.FIELD.exists() else ():
-        yield name, *against_tokscale(["sessions", "--json"], name, 5)
+        yield name, *against_tokscale(["sessions", "--json"], name, 11)
 
 
 def many():
