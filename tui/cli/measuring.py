@@ -64,12 +64,20 @@ def _on_every_core(measure: Callable[[Share], Share], shares: list[Share]) -> li
     if _cores() < 2 or len(shares) < 2 or sum(share.work for share in shares) < WORTH_SHARING:
         return list(map(measure, shares))
     from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import active_children
 
     try:
         with ProcessPoolExecutor(
             _cores(), initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)
         ) as pool:
-            return list(pool.map(measure, sorted(shares, key=lambda one: -one.work)))
+            # On Ctrl-C, `map` would cancel what is left, and the pool would then print a traceback.
+            try:
+                work = [pool.submit(measure, one) for one in sorted(shares, key=lambda one: -one.work)]
+                return [one.result() for one in work]
+            except BaseException:
+                for worker in active_children():
+                    worker.terminate()
+                raise
     except (OSError, NotImplementedError):  # Some sandboxes allow no processes or no semaphores.
         return list(map(measure, shares))
 
