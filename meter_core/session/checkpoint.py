@@ -37,6 +37,7 @@ class Checkpoint:
         self._layout = layout
         self._source = layout.segments[-1].source
         self._end = end = hooks.end
+        self._until = maxsize if hooks.until is None else hooks.until
         # All that the fold depends on, besides the log and the code.
         given = sorted((name, value) for name, value in options.items() if value and name != "fork")
         traced = hooks.traced and catalogue_file()  # A trace has the window, which can come from there.
@@ -78,7 +79,7 @@ class Checkpoint:
             from .freezing import thaw
 
             feeder = thaw(data, self._agent, fresh.pipeline)
-            fits = feeder.layout == self._layout and feeder.tally.reach < self._end
-            return feeder if fits and feeder.resume() else None
+            is_in_time = feeder.tally.reach < self._end and feeder.pipeline.latest <= self._until
+            return feeder if is_in_time and feeder.layout == self._layout and feeder.resume() else None
         except Exception:  # Whatever is wrong with it, it may cost only time.
             return None

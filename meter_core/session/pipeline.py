@@ -47,6 +47,7 @@ class Pipeline:
         self.end = maxsize  # The first seq that is not to be taken.
         self.copied_until: int | None = None  # The first seq that is not a parent's.
         self.revision = 0  # The seq that is due.
+        self.latest = 0  # No record so far has had a later time.
         self._opening: list[Batch] = []  # What came before the agent was known.
         self._early_side: list[Batch] = []
         self._carried: tuple[Event, ...] = ()
@@ -72,6 +73,8 @@ class Pipeline:
                 self._fold(reader, ready, idle)
                 self._unreadable(reader, line, error)
             else:
+                if (time := entry.time) and time > self.latest:
+                    self.latest = time
                 if entry.seq == due < end and entry.count and not entry.fault:
                     if on_texts:
                         self._show_texts(reader, entry)

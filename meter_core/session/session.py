@@ -125,8 +125,8 @@ class Session:
         hooks, options, folder = self.hooks, self._options, self._options.get("checkpoints")
         self._feeder = Feeder(layout, options, hooks)
         self._checkpoint = self._ahead = self._texts = None
-        # A checkpoint does not know its records' times, and a route's code cannot be told from other code.
-        if self._home and hooks.until is None and "routes" not in options:
+        # A checkpoint does not know a side file's times, and a route's code cannot be told from other code.
+        if self._home and (hooks.until is None or not layout.side) and "routes" not in options:
             if folder:
                 self._checkpoint = Checkpoint(folder, self._home.agent, layout, options, hooks)
             # A second start may be for a fault that a short cut has too.
@@ -191,7 +191,7 @@ class Session:
 
 def _is_worth_a_fork(layout: Layout, hooks: Hooks) -> bool:
     """A process that has threads cannot safely be forked, and nor can any on macOS."""
-    if hooks.on_texts or hooks.end < sys.maxsize:  # These need the reader and the fold in one process.
+    if hooks.on_texts or hooks.end < sys.maxsize or hooks.until is not None:  # These need one process.
         return False
     if any(one.source.member for one in layout.segments) or layout.size < WORTH_A_FORK:
         return False

@@ -21,7 +21,7 @@ ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # Strict, so that a copy ma
 ROLLOUT = re.compile(rf"rollout-\d{{4}}-\d\d-\d\dT\d\d-\d\d-\d\d-({ID})(?:_({ID}))?\.jsonl(\.zst)?")
 
 
-class Rollout(Struct, frozen=True, order=True):
+class Rollout(Struct, frozen=True, order=True, gc=False):
     thread: str
     rollout: str  # Empty for a thread's first file. These ids sort by time, whatever the time zone does.
     compressed: bool
@@ -94,7 +94,8 @@ def _threads(found: Iterable[os.DirEntry[str]]) -> Threads:
     threads: Threads = {}
     for entry in found:
         if name := ROLLOUT.fullmatch(entry.name):
-            threads.setdefault(name[1], []).append(Rollout(name[1], name[2] or "", bool(name[3]), entry.path))
+            one = Rollout(name[1], name[2] or "", bool(name[3]), entry.path)
+            threads.setdefault(one.thread, []).append(one)
     for files in threads.values():
         if len(files) > 1:
             files[:] = [

@@ -124,6 +124,29 @@ def test_reading_up_to_any_seq_in_any_order_equals_a_fresh_read(tmp_path, folder
     assert spared or maker == "dsh 0"  # That holds text while a reply streams, and cannot be stored then.
 
 
+@pytest.mark.parametrize("maker", ["dsh 4", "codex", "pi"])
+def test_a_read_up_to_a_time_goes_on_only_from_one_that_is_not_later(tmp_path, folder, folded, maker):
+    def until(time, **options):
+        session = Session(path, **options)
+        session.hooks.until = time
+        folded.clear()
+        list(session.read())
+        return session.snapshot(), len(folded)
+
+    path, lines = tmp_path / "log", MAKERS[maker](2).lines()
+    path.write_bytes(b"".join(lines[: len(lines) * 2 // 3]))
+    stored = read(path, folder).activity.since
+    path.write_bytes(b"".join(lines))
+    for time, is_spared in ((stored - 1, False), (stored + 500, True), (stored + 10**9, True)):
+        (resumed, few), (fresh, all_) = until(time, checkpoints=str(folder)), until(time)
+        assert (resumed.revision, resumed.gauge, resumed.attempts) == (
+            fresh.revision,
+            fresh.gauge,
+            fresh.attempts,
+        )
+        assert (few < all_) == is_spared
+
+
 @pytest.mark.parametrize("maker", MAKERS)
 def test_a_search_reads_the_text_again_but_folds_only_what_is_new(tmp_path, folder, folded, maker):
     path, lines = tmp_path / "log", MAKERS[maker](4).lines()
