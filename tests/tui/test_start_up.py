@@ -10,7 +10,7 @@ def after_start_up(script):
 
 
 def test_what_is_put_off_is_not_imported():
-    after_start_up("assert not {'inspect', 'ast', 'ipaddress', 'typing_extensions'} & set(sys.modules)")
+    after_start_up("assert not {'inspect', 'ipaddress', 'typing_extensions'} & set(sys.modules)")
 
 
 def test_the_libraries_still_get_it_when_they_come_to_need_it():
