@@ -1,6 +1,6 @@
 """Small sessions that several test modules start from."""
 
-from . import codex
+from . import claude_code, codex
 from .dsh import DshLog, usage
 
 
@@ -20,3 +20,13 @@ def codex_in_two_files(root):
     )
     second.turn(codex.usage(7000))
     return [log.write(log.path_in(root)) for log in (first, second)]
+
+
+def claude_reply_in_blocks(outputs):
+    """One reply, with a call for each of these output counts, which its line gives."""
+    log = claude_code.ClaudeLog()
+    log.user("go")
+    log.request()
+    for at, output in enumerate(outputs):
+        log.block("m", claude_code.use(f"t{at}"), claude_code.usage(1000, output), "tool_use")
+    return log

@@ -11,10 +11,11 @@ import pytest
 
 from meter_core import masked
 from meter_core.agents.dsh.home import project_folder
-from tests.support import claude_code, codex, pi
+from tests.support import claude_code, pi
 from tests.support.dsh import DshLog, call, text, tool, usage
 from tests.support.family import dsh_family
 from tests.support.provider import AGENTS, Script
+from tests.support.sessions import codex_in_two_files
 from tests.support.terminal import CTXTOP, run
 from tui.cli.output.json import encoded
 
@@ -111,22 +112,17 @@ def test_gzip_and_utf_16_are_refused_by_name(tmp_path, form, cause):
 
 
 def test_a_trace_starts_over_only_if_what_it_printed_no_longer_holds(home):
-    first = codex.CodexLog()
-    first.turn(codex.usage(5000))
-    second = codex.CodexLog(
-        time=first.time + 1000, thread=first.id, ordinal=first.ordinal, history_base=first.base()
-    )
-    second.turn(codex.usage(7000))
-    path = first.write(first.path_in(home / ".codex"))
+    path, later = codex_in_two_files(home / ".codex")
+    aside = later.rename(home / "aside")
     with subprocess.Popen([CTXTOP, "trace", "-f", path], stdout=subprocess.PIPE) as process:
         rows = map(json.loads, process.stdout)
         next(row for row in rows if row["measure"]["totalTokens"] == 5010)
-        second.write(later := second.path_in(home / ".codex"))
+        aside.rename(later)
         went_on = list(takewhile(lambda row: row["measure"]["totalTokens"] != 7010, rows))
         later.unlink()
         after, again = next(rows), next(rows)
         process.terminate()
-    assert all(row["seq"] >= len(first.records) for row in went_on)
+    assert all(row["seq"] >= len(path.read_bytes().splitlines()) for row in went_on)
     assert (after["type"], after["measure"]["totalTokens"], again["seq"]) == ("ctxtop/restart", 0, 0)
 
 

@@ -5,6 +5,7 @@ import pytest
 from meter_core import Baseline, Contents, ContextPressure, audit
 from tests.support import claude_code, codex, dsh, pi
 from tests.support.log import words
+from tests.support.sessions import claude_reply_in_blocks
 
 
 def sizes(snapshot, kind):
@@ -180,11 +181,7 @@ def test_of_all_changes_to_the_header_only_another_model_counts_old_parts_anew(m
 
 
 def test_every_block_of_a_long_reply_is_a_share_of_its_count():
-    log = claude_code.ClaudeLog()
-    log.user("go")
-    log.request()
-    for at in range(101):
-        log.block("m", claude_code.use(f"t{at}"), claude_code.usage(1000, 4040), "tool_use")
+    log = claude_reply_in_blocks([4040] * 101)
     assert {basis for _, basis in sizes(log.snapshot(), "call")} == {"shared"}
 
 

@@ -13,6 +13,7 @@ from tests.support import claude_code, codex, dsh
 from tests.support.generate import any_session
 from tests.support.log import words
 from tests.support.provider import AGENTS, Script
+from tests.support.sessions import claude_reply_in_blocks
 
 EVERY_AGENT = pytest.mark.parametrize("agent", AGENTS)
 
@@ -284,21 +285,13 @@ def test_the_past_outlasts_many_summaries():
 
 
 def test_a_reply_of_very_many_blocks_still_adds_up_to_its_count():
-    log = claude_code.ClaudeLog()
-    log.user("go")
-    log.request()
-    for at in range(500):
-        log.block("m", claude_code.use(f"t{at}"), claude_code.usage(1000, 20_000), "tool_use")
+    log = claude_reply_in_blocks([20_000] * 500)
     sizes = [part.tokens for part in of_kind(log.snapshot(), "call")]
     assert (sum(sizes), sizes[250]) == (20_000, pytest.approx(40, abs=1))
 
 
 def test_a_count_that_rises_with_each_of_very_many_blocks_is_not_shared_out_each_time():
-    log = claude_code.ClaudeLog()
-    log.user("go")
-    log.request()
-    for at in range(1, 1001):
-        log.block("m", claude_code.use(f"t{at}"), claude_code.usage(1000, 40 * at), "tool_use")
+    log = claude_reply_in_blocks(range(40, 40_001, 40))
     snapshot = log.snapshot()
     sizes = [part.tokens for part in of_kind(snapshot, "call")]
     assert (sum(sizes), sizes[250]) == (40_000, pytest.approx(40, abs=1))
