@@ -29,7 +29,7 @@ def in_families(links: Sequence[Link]) -> Iterator[tuple[int, int]]:
         children[above].append(at)
     placed: set[int] = set()
     for at in range(len(links)):
-        if at not in parents and at not in children:
+        if at not in parents and at not in children:  # Thousands of these would only fill `placed`.
             yield at, 0
             continue
         line = {at}

@@ -48,7 +48,10 @@ class Checkpoint:
 
     def restore(self, fresh: Feeder) -> Feeder | None:
         """The feeder as it was saved, if all that it had read is still the same."""
-        return next(filter(None, (self._restored(slot, fresh) for slot in self._slots)), None)
+        with suppress(LogError):
+            if self._layout.size >= LEAST_BYTES:
+                return next(filter(None, (self._restored(slot, fresh) for slot in self._slots)), None)
+        return None
 
     def take(self, feeder: Feeder, least: int | None = None) -> None:
         """Keeps the first that it can, and that is worth it."""
@@ -74,7 +77,7 @@ class Checkpoint:
 
     def _restored(self, slot: int, fresh: Feeder) -> Feeder | None:
         try:
-            if self._layout.size < LEAST_BYTES or (data := self._cache.load((self._key, slot))) is None:
+            if (data := self._cache.load((self._key, slot))) is None:
                 return None
             from .freezing import thaw
 

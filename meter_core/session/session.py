@@ -211,8 +211,12 @@ def open_log(
 
 
 def read_once(session: Session, save: bool = True) -> Snapshot:
-    """A log with nothing in it is an error here, since nothing more will come."""
     deque(chain(session.read(last=True), session.saving() if save else ()), maxlen=0)
+    return last_snapshot(session)
+
+
+def last_snapshot(session: Session) -> Snapshot:
+    """A log with nothing in it is an error here, since nothing more will come."""
     snapshot = session.snapshot()
     if not session.recognised:
         why = (

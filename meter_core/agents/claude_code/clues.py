@@ -29,8 +29,6 @@ class WindowClues:
 
     def chose(self, model: str, wide: bool = False) -> None:
         """The model as it was asked for, which says whether 1M was."""
-        if (model, wide) == (self._model, self._wide):  # As for nearly every request.
-            return
         base = model.removesuffix("[1m]")
         wide = wide or base != model
         if (named(base), wide) != (named(self._model), self._wide):

@@ -100,6 +100,10 @@ class DshReader(Reader):
         self._version = NEWEST_DSH_FORMAT if version is None else version
         return self.without_start(self.read(line, index), "dsh")
 
+    def _format_is_at_most(self, version: int) -> None:
+        if self._guessing:
+            self._version = min(self._version, version)
+
     def _session(self, line: bytes) -> ev.Entry:
         version = self.options.get("assume_format")
         if version is None:
@@ -131,8 +135,8 @@ class DshReader(Reader):
 
     def _request_header(self, event: r.RequestHeader) -> Events:
         self._header = carried_over(self._header, read_header(event.data.header, self.gather(self._seq)))
-        if self._guessing and event.data.header.system is not None:
-            self._version = min(self._version, 2)
+        if event.data.header.system is not None:
+            self._format_is_at_most(2)
         self._max_tokens = event.data.header.config.max_tokens
         return ev.HeaderSet(self._header), self._limits()
 
@@ -201,8 +205,7 @@ class DshReader(Reader):
         if chunk is None:
             raise ValueError("assistant/chunk has no chunk")
         item.time = event.time
-        if self._guessing:
-            self._version = min(self._version, 1)
+        self._format_is_at_most(1)
         self._chunks.add(event.seq, item)
         if chunk.usage is not None:
             self._sampled = True

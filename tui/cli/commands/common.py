@@ -78,11 +78,16 @@ def working_folder() -> Path:
         raise LogError(f"cannot read the working folder: {error.strerror}") from error
 
 
+def copy_of_stdin(given: Namespace) -> Source:
+    """It is empty so far. It goes with the command, and so gets no checkpoint."""
+    given.cache = None
+    return stdin.empty_copy(given.cleanup)
+
+
 def locate(given: Namespace, name: str | None, parents: bool = True) -> Source:
     if name == "-":
-        copy = stdin.empty_copy(given.cleanup)
-        deque(stdin.filling(copy), maxlen=0)
-        name, given.cache = copy.path, None
+        deque(stdin.filling(copy := copy_of_stdin(given)), maxlen=0)
+        name = copy.path
     index = Index(given.agent)
     if name is not None:
         return index.find(name)

@@ -10,12 +10,12 @@ from threading import Event
 
 from meter_core import LogError, Session
 from meter_core.fold.trace import Traced, metered
-from meter_core.session.session import read_once
+from meter_core.session.session import last_snapshot
 
 from .. import stdin
 from ..output.json import SCHEMA, log_text, write_json
 from ..output.report_json import figures
-from .common import begin, complain, damage, locate
+from .common import begin, complain, copy_of_stdin, damage, locate
 
 
 class _Printer:
@@ -43,18 +43,17 @@ class _Printer:
 
     def _print(self) -> None:
         rows, count = self._session.trace, len(self._printed)
-        differ = self._restart and rows[:count] != self._printed[:count]
-        for row in (self._restart, *rows) if self._restart and differ else rows[count:]:
+        new = rows[count:]
+        if self._restart and rows[:count] != self._printed[:count]:
+            new = (self._restart, *rows)
+        for row in new:
             write_json({"schema": SCHEMA, "seq": row.seq, "type": log_text(row.type), **figures(row.figures)})
         self._printed, self._restart = rows, None
 
 
 def run(given: Namespace) -> int:
     piped = given.session == "-" and given.follow
-    if piped:
-        source, given.cache = stdin.empty_copy(given.cleanup), None
-    else:
-        source = locate(given, given.session)
+    source = copy_of_stdin(given) if piped else locate(given, given.session)
     printer = _Printer(session := begin(given, source))
     if piped:
         _follow(session, printer, stdin.filling(source))
@@ -63,7 +62,7 @@ def run(given: Namespace) -> int:
 
         _follow(session, printer, changes(lambda: Path(session.live_source.path), Event()))
     printer.read(last=True)
-    return damage(read_once(session, save=False))
+    return damage(last_snapshot(session))
 
 
 def _follow(session: Session, printer: _Printer, looks: Iterator[None]) -> None:
