@@ -11,6 +11,8 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.driver import Driver
 
+from meter_core import Session
+
 from .alerts.alerter import Alerter
 from .live.setup import Setup
 from .screens.pager import Pager
@@ -52,12 +54,13 @@ class Ctxtop(App[None]):
         Binding("ctrl+z", "suspend_process", "suspend", show=False),
     ]
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, session: Session | None = None) -> None:
+        """`session` is that of the setup's source, if it has been begun."""
         super().__init__()
         for theme in THEMES:
             self.register_theme(theme)
         self.theme = setup.theme
-        self.main = WatchScreen(setup, Alerter(setup, self._ring))
+        self.main = WatchScreen(setup, Alerter(setup, self._ring), session)
 
     def _ring(self, sequence: str) -> None:
         self.bell()

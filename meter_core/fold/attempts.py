@@ -19,7 +19,7 @@ from ..model.usage import Failure, Outcome, Usage
 from .bill import Bill, Billed
 from .cache import Cache
 from .gauge import Gauge
-from .history import Attempt, TurnSpan
+from .history import Attempt, AttemptRows, TurnSpan
 
 ADDED_SHOWN = 256  # Of the nodes added since the last answer, a row with no usage passes on no more.
 
@@ -44,7 +44,7 @@ def as_billed(usage: Usage | None, outcome: Outcome) -> Usage | None:
 
 class Attempts:
     def __init__(self, rules: Rules) -> None:
-        self.rows = RowsBuilder[Attempt]()
+        self.rows = AttemptRows()
         self.turns = RowsBuilder[TurnSpan]()
         self.bill = Bill()
         self.copying = False

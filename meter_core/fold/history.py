@@ -1,14 +1,19 @@
 """The rows of a session's history: attempts, turns, and the moments worth a look."""
 
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from ..model.events import Trigger
 from ..model.items import Node, Part
+from ..model.rows import RowsBuilder
 from ..model.settings import Prices
 from ..model.usage import Failure, Outcome, Usage
 from .gauge import Gauge
+
+SAMPLED = 16  # One attempt in so many is never packed,
+EVENTFUL = 4  # nor are so many of a chunk's that are not plain replies.
 
 MissCause = Literal[
     "model", "tools", "system", "summary", "prune", "offload", "config", "idle", "reasoning", "unexplained"
@@ -89,6 +94,16 @@ class Attempt(Struct, frozen=True, gc=False):
         if not streaming or self.usage is None or self.usage.provisional:
             return None
         return self.usage.output_tokens * 1000 / streaming
+
+
+class AttemptRows(RowsBuilder[Attempt]):
+    """A chart of a long session, and the list of its moments, can be drawn without unpacking it."""
+
+    __slots__ = ()
+
+    def kept_at_hand(self, rows: Sequence[Attempt]) -> Iterable[int]:
+        eventful = [at for at, row in enumerate(rows) if row.cache_miss or (row.growth or 0) <= 0][:EVENTFUL]
+        return *range(SAMPLED - 1, len(rows), SAMPLED), *eventful, *[at - 1 for at in eventful if at]
 
 
 class TurnSpan(Struct, frozen=True):

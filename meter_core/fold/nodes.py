@@ -6,6 +6,7 @@ there lately, which only grows, and the slots that have gone, in the order that 
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from heapq import heappop, heappush, merge
 from operator import attrgetter
 from sys import maxsize
 from typing import Literal, overload
@@ -13,7 +14,7 @@ from typing import Literal, overload
 from msgspec import Struct
 
 from ..model.items import Node, Part
-from ..model.rows import Rows
+from ..model.rows import Chunk, Rows, RowsBuilder
 from .sizes import Size
 
 # What took a node out. It is `replaced` by a later form of itself, or by a header without it.
@@ -38,22 +39,51 @@ class Past(Struct, frozen=True):
     gone: Rows[Slot]
     cuts: int  # How often anything but an append had happened.
 
-    def came_after(self, seq: int) -> list[Slot]:
+    def came_after(self, seq: int) -> Iterator[Slot]:
         """In the order that they came."""
         lately = self.journal[bisect_right(self.journal, seq, hi=self.length, key=by_came) : self.length]
-        here = [slot for slot in lately if slot.went > self.now]
-        return sorted([*here, *[slot for slot in self.went_after(seq) if slot.came > seq]], key=by_came)
+        return merge([slot for slot in lately if slot.went > self.now], self._came_and_went(seq), key=by_came)
 
-    def went_after(self, seq: int) -> Sequence[Slot]:
+    def went_after(self, seq: int) -> Iterator[Slot]:
         """In the order that they went."""
-        return self.gone[bisect_right(self.gone, seq, key=attrgetter("went")) :]
+        return (slot for run in self._runs_after(seq) for slot in run.passing() if slot.went > seq)
 
     def slots(self, seq: int) -> list[Slot]:
         """Those that were there after `seq`, in order."""
         stayed = [slot for slot in self.journal[: self.length] if slot.came <= seq and slot.went > self.now]
-        if seq < self.now:
-            stayed += [slot for slot in self.went_after(seq) if slot.came <= seq]
+        for run in self._runs_after(seq) if seq < self.now else ():
+            if _oldest(run) <= seq:
+                stayed += [slot for slot in run.rows if slot.came <= seq < slot.went]
         return sorted(stayed, key=by_order)
+
+    def _runs_after(self, seq: int) -> Sequence[Chunk[Slot]]:
+        return self.gone.chunks[self.gone.chunk_with(seq + 1, attrgetter("went")) :]
+
+    def _came_and_went(self, seq: int) -> Iterator[Slot]:
+        """A run is unpacked only when the oldest in it is due."""
+        runs = sorted((_oldest(run), number, run) for number, run in enumerate(self._runs_after(seq)))
+        waiting: list[tuple[int, int, int, Slot]] = []
+        for oldest, number, run in runs:
+            while waiting and waiting[0][0] < oldest:
+                yield heappop(waiting)[-1]
+            for at, slot in enumerate(run.passing()):
+                if slot.came > seq:
+                    heappush(waiting, (slot.came, number, at, slot))
+        yield from (slot for *_, slot in sorted(waiting))
+
+
+class Gone(RowsBuilder[Slot]):
+    """Each chunk's oldest slot tells whether the chunk matters to a moment."""
+
+    __slots__ = ()
+
+    def kept_at_hand(self, rows: Sequence[Slot]) -> Iterable[int]:
+        came = list(map(by_came, rows))
+        return [came.index(min(came))]
+
+
+def _oldest(run: Chunk[Slot]) -> int:
+    return min(map(by_came, run.at_hand.values()), default=maxsize)
 
 
 FEW = 256

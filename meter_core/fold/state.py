@@ -30,3 +30,7 @@ class State:
 
     def gauge(self, seq: int) -> Gauge:
         return self.window.gauge(seq, self.projections.prompt)
+
+    def pack(self) -> None:
+        self.attempts.rows.pack()
+        self.window.pack()

@@ -6,8 +6,7 @@ from itertools import takewhile
 from sys import maxsize
 
 from ..model.items import Node
-from ..model.rows import RowsBuilder
-from .nodes import Exit, Past, Slot, by_came, by_order
+from .nodes import Exit, Gone, Past, Slot, by_came, by_order
 from .sizes import Size, Sizes
 
 
@@ -24,13 +23,16 @@ class Surface:
         self._systems: list[Slot] = []
         self._attached: set[int] = set()
         self._journal: list[Slot] = []
-        self._gone = RowsBuilder[Slot]()
+        self._gone = Gone()
         # When a slot went and came, for each that is older than all that went after it.
         self._reach: list[tuple[int, int]] = []
         self._cuts = 0
 
     def view(self, now: int) -> Past:
         return Past(now, self._journal, len(self._journal), self._gone.view(), self._cuts)
+
+    def pack(self) -> None:
+        self._gone.pack()
 
     def sizes_of(self, seq: int) -> tuple[Size, ...]:
         slot = self._by_seq.get(seq)

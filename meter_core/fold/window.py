@@ -1,6 +1,5 @@
 """What is in the window, and how much that is: the surface, the header, their sizes, and the limits."""
 
-from bisect import bisect_right
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -39,6 +38,10 @@ class Window:
         return Nodes(
             self.surface.view(now), self._head.view(now), now, self.sizes.settled_until, self.sizes.revisions
         )
+
+    def pack(self) -> None:
+        for history in (self.surface, self._head, self._anchors):
+            history.pack()
 
     def weigh(self) -> Weight:
         if self._rules.own_meter:
@@ -140,7 +143,7 @@ class Window:
     def rewind(self, seq: int, now: int) -> None:
         self.surface.restore(seq, now)
         anchors = self._anchors.view()
-        at = bisect_right(anchors, seq, key=attrgetter("seq"))
+        at = anchors.bisect(seq + 1, attrgetter("seq"))
         anchor = replace(anchors[at - 1], seq=now) if at else Anchor(now, None, None)
         self.sizes.set_unexplained(anchor.unexplained)
         self._keep(anchor)

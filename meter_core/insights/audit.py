@@ -28,13 +28,15 @@ class Spent(Struct, frozen=True):
     carried_tokens: int
     usd: float | None
     count: int  # Of its items.
-    _closed: Rows[Item] = Rows()
+    _closed: Rows[Item] = Rows()  # Of all sources,
+    _indexes: Rows[int] = Rows()  # and which of those are its own.
     _open: tuple[Item, ...] = ()
 
     @property
     def items(self) -> list[Item]:
         """Dearest first."""
-        return sorted((*self._closed, *self._open), key=lambda item: (-item.usd, -item.carried_tokens))
+        closed = map(self._closed.__getitem__, self._indexes)
+        return sorted((*closed, *self._open), key=lambda item: (-item.usd, -item.carried_tokens))
 
 
 class StartUp(Struct, frozen=True):
@@ -59,7 +61,7 @@ class Audit(Struct, frozen=True):
 
 class _Account:
     def __init__(self) -> None:
-        self.items = RowsBuilder[Item]()
+        self.indexes = RowsBuilder[int]()
         self.carried = 0
         self.usd = 0.0
 
@@ -67,11 +69,14 @@ class _Account:
 class Auditor:
     """Audits a growing session. Its work is what is new, and what is in the window. It is for one thread."""
 
-    def __init__(self) -> None:
+    def __init__(self, packs: bool = False) -> None:
+        """One that `packs` trades time for memory, as `Session.pack` does."""
+        self._packs = packs
         self._start_over()
 
     def _start_over(self) -> None:
         self._carrying = Carrying()
+        self._closed = RowsBuilder[Item]()
         self._accounts: dict[SourceKey, _Account] = defaultdict(_Account)
         self._waste = Waste()
         self._uses = Uses()
@@ -124,9 +129,12 @@ class Auditor:
         for item in closed:
             if item.requests:
                 account = self._accounts[source_of(item.part)]
-                account.items.append(item)
+                account.indexes.append(self._closed.count)
+                self._closed.append(item)
                 account.carried += item.carried_tokens
                 account.usd += item.usd
+        if self._packs:
+            self._closed.pack()
 
     def _sources(self, latest: Carrying, items: list[Item], priced: bool) -> Iterator[Spent]:
         recent: dict[SourceKey, list[Item]] = defaultdict(list)
@@ -141,8 +149,9 @@ class Auditor:
                 *key,
                 carried,
                 usd if priced else None,
-                account.items.count + len(more),
-                account.items.view(),
+                account.indexes.count + len(more),
+                self._closed.view(),
+                account.indexes.view(),
                 tuple(more),
             )
         for label, (carried, usd) in latest.others.items():

@@ -4,8 +4,8 @@ A request pays one rate for the start of its prompt, which was cached, and anoth
 part in the window accrues the rate of the larger side, and only the parts on the smaller side are visited.
 """
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from heapq import merge
 from operator import attrgetter
@@ -22,12 +22,13 @@ from .contents import UNEXPLAINED, unlogged_name
 from .cost import Cost, charge_of, rates_of
 from .repeats import can_repeat
 
+_Stay = tuple[int, int, int, int]  # A slot's order, coming and seq, and the index of a part in it.
+
 
 class Carry(Struct, gc=False):
     """One part's account. It is complete up to the request numbered `since`."""
 
     size: Size
-    order: int
     tokens: int
     since: int
     rates: float  # The sum of the accruing rates at that point.
@@ -48,6 +49,20 @@ class Item(Struct, frozen=True, gc=False):
     repeat: bool  # The same text was in the window when it came.
 
 
+class _Queue:
+    """Slots in the order of when something befell them."""
+
+    def __init__(self, each: Iterable[Iterator[Slot]], when: Callable[[Slot], int]) -> None:
+        self._when = when
+        self._slots = merge(*each, key=when)
+        self._next = next(self._slots, None)
+
+    def until(self, seq: int) -> Iterator[Slot]:
+        while (slot := self._next) is not None and self._when(slot) <= seq:
+            self._next = next(self._slots, None)
+            yield slot
+
+
 class Carrying:
     """Shown a later snapshot of its session, it adds only the new requests."""
 
@@ -57,7 +72,7 @@ class Carrying:
         self.missed: dict[MissCause, list[tuple[Attempt, float]]] = defaultdict(list)  # With what each cost.
         self.cost = Cost()
         self.requests = 0
-        self._open: dict[Size, Carry] = {}
+        self._open: dict[_Stay, Carry] = {}
         self._texts: Counter[int] = Counter()
         self._tokens = 0
         self._rates = 0.0
@@ -75,9 +90,9 @@ class Carrying:
     def read(self, snapshot: Snapshot, until: int) -> Iterator[None]:
         """Takes the attempts up to that index, in short steps."""
         pasts = snapshot.nodes.pasts
-        coming = deque(merge(*(past.came_after(self._seq) for past in pasts), key=attrgetter("came")))
-        going = deque(merge(*(past.went_after(self._seq) for past in pasts), key=attrgetter("went")))
-        for row in snapshot.attempts[self._done : until]:
+        coming = _Queue([past.came_after(self._seq) for past in pasts], attrgetter("came"))
+        going = _Queue([past.went_after(self._seq) for past in pasts], attrgetter("went"))
+        for row in snapshot.attempts.passing(self._done, until):
             if row.count is not None and row.gauge.seq >= self._seq:
                 self._move_to(row.gauge.seq, row.count, coming, going)
             if row.billed:
@@ -95,15 +110,15 @@ class Carrying:
         other.closed, other.others = [], dict(self.others)
         other.missed = defaultdict(list, {cause: list(rows) for cause, rows in self.missed.items()})
         other._texts = self._texts.copy()
-        other._open = {size: replace(carry) for size, carry in self._open.items()}
+        other._open = {stay: replace(carry) for stay, carry in self._open.items()}
         return other
 
-    def _move_to(self, seq: int, count: Count, coming: deque[Slot], going: deque[Slot]) -> None:
+    def _move_to(self, seq: int, count: Count, coming: _Queue, going: _Queue) -> None:
         out_of_order = self._summarised = False
-        while going and going[0].went <= seq:
-            self._summarised |= going[0].left_by == "summary"
-            for size in going.popleft().sizes:
-                if carry := self._open.pop(size, None):
+        for slot in going.until(seq):
+            self._summarised |= slot.left_by == "summary"
+            for at, size in enumerate(slot.sizes):
+                if carry := self._open.pop((slot.order, slot.came, slot.node.seq, at), None):
                     self._tokens -= carry.tokens
                     self._texts[size.part.digest] -= 1
                     if not self._texts[size.part.digest]:
@@ -114,19 +129,19 @@ class Carrying:
                 self._settle(carry)
                 tokens = carry.size.at(count.seq).tokens
                 self._tokens, carry.tokens = self._tokens + tokens - carry.tokens, tokens
-        while coming and coming[0].came <= seq:
-            if (slot := coming.popleft()).went > seq:
+        for slot in coming.until(seq):
+            if slot.went > seq:
                 out_of_order |= slot.order != slot.came
-                for size in slot.sizes:
+                for at, size in enumerate(slot.sizes):
                     part = size.part
                     repeat = can_repeat(part) and self._texts[part.digest] > 0 and slot.order == slot.came
                     self._texts[part.digest] += 1
-                    self._open[size] = Carry(
-                        size, slot.order, size.at(count.seq).tokens, self.requests, self._rates, repeat
+                    self._open[slot.order, slot.came, slot.node.seq, at] = carry = Carry(
+                        size, size.at(count.seq).tokens, self.requests, self._rates, repeat
                     )
-                    self._tokens += self._open[size].tokens
+                    self._tokens += carry.tokens
         if out_of_order:
-            self._open = dict(sorted(self._open.items(), key=lambda pair: pair[1].order))
+            self._open = dict(sorted(self._open.items(), key=lambda pair: pair[0][0]))
         self._seq, self._counted, self._revisions = seq, count.seq, count.revisions
 
     def _charge(self, row: Attempt) -> None:

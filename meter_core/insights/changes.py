@@ -1,6 +1,5 @@
 """What changed in the window: between two moments, across a compaction, or between two sessions' starts."""
 
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from operator import attrgetter
@@ -108,7 +107,7 @@ def changes_of_start(one: Start, other: Start) -> list[Change]:
 def _window(snapshot: Snapshot, seq: int) -> list[Placed]:
     """At the sizes that the next count gave, if there has been one."""
     attempts = snapshot.attempts
-    later = range(bisect_left(attempts, seq, key=attrgetter("gauge.seq")), len(attempts))
+    later = range(attempts.bisect(seq, attrgetter("gauge.seq")), len(attempts))
     known = next((count.seq for at in later if (count := attempts[at].count)), snapshot.gauge.seq)
     placed: list[Placed] = []
     for slot in (slot for past in snapshot.nodes.pasts for slot in past.slots(min(seq, past.now))):

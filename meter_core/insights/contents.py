@@ -1,6 +1,6 @@
 """What is filling the window: its parts in groups, which add up to the gauge."""
 
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, insort
 from collections.abc import Sequence
 from operator import attrgetter
 from typing import cast
@@ -9,6 +9,7 @@ from ..fold.gauge import Gauge
 from ..fold.history import Attempt
 from ..fold.nodes import Nodes
 from ..model.items import Part, PartKind
+from ..model.rows import Rows
 from ..tokens.estimate import apportion
 from .repeats import Repeats
 
@@ -155,11 +156,11 @@ class Carried:
     """How many requests have carried a part, up to the one that was sent after `seq`."""
 
     def __init__(self, attempts: Sequence[Attempt], seq: int) -> None:
-        self._attempts = attempts
-        self._so_far = bisect_right(attempts, seq, key=_sent_after)
+        self._attempts = attempts if isinstance(attempts, Rows) else Rows((), tuple(attempts))
+        self._so_far = self._attempts.bisect(seq + 1, _sent_after)
 
     def __call__(self, part: Part) -> int:
-        return max(0, self._so_far - bisect_left(self._attempts, part.place.seq, key=_sent_after))
+        return max(0, self._so_far - self._attempts.bisect(part.place.seq, _sent_after))
 
 
 def unlogged_name(gauge: Gauge) -> str:

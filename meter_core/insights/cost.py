@@ -1,6 +1,6 @@
 """What requests cost at list price."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from msgspec import Struct
@@ -8,7 +8,7 @@ from msgspec import Struct
 from ..catalogue.models import Charge, list_price, list_rates
 from ..catalogue.tariff import Rates
 from ..fold.history import Attempt
-from ..model.rows import Rows
+from ..model.rows import Chunk, Rows
 
 
 class Cost(Struct, frozen=True):
@@ -48,7 +48,7 @@ class Till:
     """Sums the cost of a growing session, pricing only the attempts that are new. It is for one thread."""
 
     def __init__(self) -> None:
-        self._runs: dict[int, tuple[Sequence[Attempt], Cost]] = {}
+        self._runs: dict[int, tuple[Chunk[Attempt], Cost]] = {}
 
     def cost(self, attempts: Rows[Attempt], span: range | None = None) -> Cost:
         return sum(self.runs(attempts, span), Cost())
@@ -58,13 +58,13 @@ class Till:
         span = range(len(attempts)) if span is None else span
         start = 0
         for index, run in enumerate(attempts.chunks):
-            first, last = max(0, span.start - start), min(len(run), span.stop - start)
-            start += len(run)
+            first, last = max(0, span.start - start), min(run.length, span.stop - start)
+            start += run.length
             if first >= last:
                 continue
-            if last - first < len(run):
-                yield cost_of(run[first:last])
+            if last - first < run.length:
+                yield cost_of(run.rows[first:last])
                 continue
             if index not in self._runs or self._runs[index][0] is not run:
-                self._runs[index] = (run, cost_of(run))
+                self._runs[index] = (run, cost_of(run.passing()))
             yield self._runs[index][1]

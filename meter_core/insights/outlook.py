@@ -1,7 +1,6 @@
 """What the next requests will cost: if the cache expires, and if the history is summarised now."""
 
 from math import ceil
-from statistics import median
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -51,6 +50,8 @@ def cache_expiry(snapshot: Snapshot, priced: bool = True) -> Expiry | None:
 
 def compact_now(snapshot: Snapshot) -> CompactNow | None:
     """None without prices, or if a summary would not make the prompt smaller."""
+    from statistics import median  # Slow to import.
+
     gauge = snapshot.gauge
     prices = _prices(snapshot, gauge.sized.total)
     if prices is None or not gauge.whole:

@@ -15,7 +15,7 @@ from ..catalogue.models import tariff_of
 from ..fold.nodes import Nodes
 from ..model.events import UNNAMED_MODEL
 from ..model.items import Origin, Part
-from ..model.rows import Rows
+from ..model.rows import Rows, RowsBuilder
 from .audit import Spent, StartUp
 from .findings import Finding
 from .sources import PLAIN, source_of
@@ -45,18 +45,21 @@ class Redactor:
         if isinstance(value, str):
             tariff = tariff_of(value, None) if field == "model" else None
             return tariff.name if tariff else self._stand_in(_NOUNS.get(field, field), value)
-        if isinstance(value, Struct):
+        if isinstance(value, Struct | Rows):
             if id(value) not in self._done:  # Headers and parts are shared by thousands of rows.
-                self._done[id(value)] = (value, self._struct(value))
+                done = self._struct(value) if isinstance(value, Struct) else self._rows(value, field)
+                self._done[id(value)] = (value, done)
             return self._done[id(value)][1]
-        if isinstance(value, Rows):
-            *runs, tail = (self._walk(tuple(run), field) for run in value.chunks)
-            return Rows(tuple(runs), tail)
         if isinstance(value, Nodes):
             return value.relabelled(self)
         if isinstance(value, tuple | list | frozenset):
             return type(value)(self._walk(one, field) for one in value)
         return value
+
+    def _rows(self, rows: Rows[T], field: str) -> Rows[T]:
+        redacted = RowsBuilder[T]()
+        redacted.extend([self._walk(row, field) for row in rows])
+        return redacted.view()
 
     def _struct(self, value: Struct) -> Struct:
         if isinstance(value, Origin):

@@ -1,40 +1,60 @@
 """A growing list that hands out immutable views of itself in constant time."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, islice
-from typing import Any, Generic, TypeVar, overload
+from operator import attrgetter
+from typing import Generic, TypeVar, overload
 
 T = TypeVar("T")
 CHUNK = 128
+UNPACKED = 8  # The newest chunks are in use, and are never packed.
 
 
-class Chunk(tuple[T, ...]):
-    """A full run of rows. It has a type of its own so that a checkpoint can store it apart."""
+class Chunk(Generic[T]):
+    """A run of rows. Packed, it takes a tenth of the memory, and only a few rows are `at_hand`."""
 
-    __slots__ = ()
+    __slots__ = ("_packed", "_rows", "at_hand", "length")
+
+    def __init__(
+        self, rows: tuple[T, ...] | None, at_hand: Mapping[int, T], packed: bytes | memoryview = b""
+    ) -> None:
+        self.at_hand = at_hand
+        self.length = max(at_hand, default=-1) + 1  # The last row always is.
+        self._rows = rows
+        self._packed = packed
+
+    @property
+    def rows(self) -> tuple[T, ...]:
+        """They stay unpacked, since what is looked at once is likely to be again."""
+        self._rows = rows = self.passing()
+        return rows
+
+    def passing(self) -> tuple[T, ...]:
+        """The same rows, for a reader that goes through all of history once."""
+        if (rows := self._rows) is None:
+            from .pickling import unpacked
+
+            rows = unpacked(self._packed)
+        return rows
+
+    def as_bytes(self) -> bytes | memoryview:
+        from .pickling import packed
+
+        self._packed = self._packed or packed(self._rows)
+        return self._packed
+
+    def pack(self) -> None:
+        with suppress(RecursionError):  # Its history is too tangled.
+            self.as_bytes()
+            self._rows = None
+
+    def __getitem__(self, index: int) -> T:
+        return self.at_hand[index] if index in self.at_hand else self.rows[index]
 
 
-class Later(Sequence[T]):
-    """A full run that is loaded when it is first used."""
-
-    def __init__(self, load: Callable[[], tuple[T, ...]]) -> None:
-        self.load = load
-        self.loaded: list[tuple[T, ...]] = []  # If two threads load it, both use the first.
-
-    def __len__(self) -> int:
-        return CHUNK
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._loaded()[index]
-
-    def __iter__(self) -> Iterator[T]:
-        return iter(self._loaded())
-
-    def _loaded(self) -> tuple[T, ...]:
-        if not self.loaded:
-            self.loaded.append(self.load())
-        return self.loaded[0]
+_rows_of = attrgetter("rows")
 
 
 class Rows(Sequence[T]):
@@ -42,25 +62,33 @@ class Rows(Sequence[T]):
 
     __slots__ = ("_chunks", "_tail")
 
-    def __init__(self, chunks: tuple[Sequence[T], ...] = (), tail: tuple[T, ...] = ()) -> None:
+    def __init__(self, chunks: tuple[Chunk[T], ...] = (), tail: tuple[T, ...] = ()) -> None:
         self._chunks = chunks
         self._tail = tail
 
     @property
-    def chunks(self) -> tuple[Sequence[T], ...]:
+    def chunks(self) -> tuple[Chunk[T], ...]:
         """The rows in runs. A run that is the same object as in an earlier view has not changed."""
-        return (*self._chunks, self._tail)
+        return (*self._chunks, Chunk(self._tail, dict(enumerate(self._tail))))
 
-    @property
-    def at_hand(self) -> bool:
-        """False while going through all the rows would have to load some."""
-        return all(chunk.loaded for chunk in self._chunks if isinstance(chunk, Later))
+    def passing(self, start: int, stop: int) -> Iterator[T]:
+        """A slice, which leaves packed what is packed."""
+        return self._between(start, stop, Chunk.passing)
 
     def bisect(self, value: int, key: Callable[[T], int]) -> int:
         """The index of the first row whose key is not below the value. The keys must ascend."""
-        at = bisect_left(self._chunks, value, key=lambda chunk: key(chunk[-1]))
-        run = self._chunks[at] if at < len(self._chunks) else self._tail
+        at = self.chunk_with(value, key)
+        run = self._chunks[at].rows if at < len(self._chunks) else self._tail
         return at * CHUNK + bisect_left(run, value, key=key)
+
+    def chunk_with(self, value: int, key: Callable[[T], int]) -> int:
+        """The index of that row's chunk."""
+        return bisect_left(self._chunks, value, key=lambda chunk: key(chunk.at_hand[CHUNK - 1]))
+
+    def _between(self, start: int, stop: int, rows_of: Callable[[Chunk[T]], Iterable[T]]) -> Iterator[T]:
+        first = min(start // CHUNK, len(self._chunks))
+        runs = chain(map(rows_of, self._chunks[first : -(-stop // CHUNK)]), [self._tail])
+        return islice(chain.from_iterable(runs), start - first * CHUNK, max(start, stop) - first * CHUNK)
 
     def __len__(self) -> int:
         return len(self._chunks) * CHUNK + len(self._tail)
@@ -72,18 +100,14 @@ class Rows(Sequence[T]):
     def __getitem__(self, index: int | slice) -> T | tuple[T, ...]:
         if isinstance(index, slice):
             start, stop, step = index.indices(len(self))
-            if step < 0:
-                return tuple(self)[index]
-            first = min(start // CHUNK, len(self._chunks))
-            rows = chain(*self._chunks[first : stop // CHUNK + 1], self._tail)
-            return tuple(islice(rows, start - first * CHUNK, max(start, stop) - first * CHUNK, step))
+            return tuple(self)[index] if step < 0 else tuple(self._between(start, stop, _rows_of))[::step]
         sealed = len(self._chunks) * CHUNK
         if index < 0:
             index = range(sealed + len(self._tail))[index]
         return self._tail[index - sealed] if index >= sealed else self._chunks[index // CHUNK][index % CHUNK]
 
     def __iter__(self) -> Iterator[T]:
-        return chain(*self._chunks, self._tail)
+        return self._between(0, len(self), _rows_of)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Rows) and tuple(self) == tuple(other)
@@ -93,17 +117,18 @@ class Rows(Sequence[T]):
 
 
 class RowsBuilder(Generic[T]):
-    __slots__ = ("_chunks", "_tail", "_view", "count")
+    __slots__ = ("_chunks", "_packed", "_tail", "_view", "count")
 
     def __init__(self) -> None:
-        self._chunks: tuple[Sequence[T], ...] = ()
+        self._chunks: tuple[Chunk[T], ...] = ()
+        self._packed = 0  # How many of them `pack` has seen to.
         self._tail: list[T] = []
         self._view: Rows[T] | None = None  # Until the next change.
         self.count = 0
 
     def append(self, row: T) -> None:
         if len(self._tail) == CHUNK:
-            self._chunks += (Chunk(self._tail),)
+            self._chunks += (self._sealed(self._tail),)
             self._tail = []
         self._tail.append(row)
         self._view = None
@@ -112,13 +137,13 @@ class RowsBuilder(Generic[T]):
     def extend(self, rows: Sequence[T]) -> None:
         rest = [*self._tail, *rows]
         sealed = max(0, len(rest) - 1) // CHUNK * CHUNK
-        self._chunks += tuple([Chunk(rest[at : at + CHUNK]) for at in range(0, sealed, CHUNK)])
+        self._chunks += tuple([self._sealed(rest[at : at + CHUNK]) for at in range(0, sealed, CHUNK)])
         self._tail, self._view = rest[sealed:], None
         self.count += len(rows)
 
     def pop(self) -> None:
         if not self._tail:
-            self._chunks, self._tail = self._chunks[:-1], list(self._chunks[-1])
+            self._chunks, self._tail = self._chunks[:-1], list(self._chunks[-1].rows)
         self._tail.pop()
         self._view = None
         self.count -= 1
@@ -135,12 +160,17 @@ class RowsBuilder(Generic[T]):
             self._tail[back] = row
             return
         chunk, at = divmod(index % self.count, CHUNK)
-        old = self._chunks[chunk]
+        old = self._chunks[chunk].rows
         self._chunks = (
             *self._chunks[:chunk],
-            Chunk((*old[:at], row, *old[at + 1 :])),
+            self._sealed((*old[:at], row, *old[at + 1 :])),
             *self._chunks[chunk + 1 :],
         )
+
+    def pack(self) -> None:
+        while self._packed < len(self._chunks) - UNPACKED:
+            self._chunks[self._packed].pack()
+            self._packed += 1
 
     def view(self, *unfinished: T) -> Rows[T]:
         if unfinished:
@@ -148,3 +178,10 @@ class RowsBuilder(Generic[T]):
         if self._view is None:
             self._view = Rows(self._chunks, tuple(self._tail))
         return self._view
+
+    def kept_at_hand(self, rows: Sequence[T]) -> Iterable[int]:
+        """Which rows of a chunk, besides its last, can be had without unpacking it."""
+        return ()
+
+    def _sealed(self, rows: Sequence[T]) -> Chunk[T]:
+        return Chunk(tuple(rows), {at: rows[at] for at in (*self.kept_at_hand(rows), CHUNK - 1)})

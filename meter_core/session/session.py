@@ -107,6 +107,10 @@ class Session:
         if refusal := self._feeder.refusal:
             raise copy(refusal)  # A traceback on the one that is kept would keep this session too.
 
+    def pack(self) -> None:
+        """Trades time for memory: what is long past is held as bytes until it is used."""
+        self._feeder.tally.pack()
+
     def saving(self, least: int = WORTH_SAVING) -> Iterator[None]:
         """Stores a checkpoint in short steps, between which reading may go on. It does so once at most."""
         if self._checkpoint and self._ahead:

@@ -72,6 +72,9 @@ class Tally:
             self._state, self._options, self._problems.view(), self._problem_count, _given_header
         )
 
+    def pack(self) -> None:
+        self._state.pack()
+
     def _fold(self, news: Entries) -> None:
         state, checks, trace = self._state, self._state.rules.checks_order, self.trace
         for entry in news.entries:

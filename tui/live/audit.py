@@ -18,7 +18,7 @@ class AuditWatcher(Watcher[Audit | None]):
         self.audited: tuple[Snapshot | None, Relatives] = (None, self.relatives)
 
     def work(self) -> None:
-        auditor = Auditor()
+        auditor = Auditor(packs=True)
         while self.rest(None):
             self._stop.wait(BREATH_SECONDS)
             if (snapshot := self.snapshot) is not None:

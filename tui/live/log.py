@@ -20,17 +20,21 @@ class Reading(Struct, frozen=True):
     error: str | None = None
 
 
-class LogWatcher(Watcher[Reading]):
-    def __init__(self, source: Source, options: OptionNames, notify: Callable[[], object]) -> None:
-        super().__init__(Reading(), notify)
-        self._session = Session(source, **options)
+def begun(source: Source, options: OptionNames) -> Session:
+    """After its first step. While the caller's is the only thread, a large log is read ahead from here on."""
+    session = Session(source, **options)
+    with suppress(LogError):
+        next(session.read(), None)
+    return session
 
-    def begin(self) -> None:
-        """Takes the first step on the caller's thread. While that is the only one, the session can fork."""
-        with suppress(LogError):
-            next(self._session.read(), None)
+
+class LogWatcher(Watcher[Reading]):
+    def __init__(self, session: Session, notify: Callable[[], object]) -> None:
+        super().__init__(Reading(), notify)
+        self._session = session
 
     def work(self) -> None:
+        self._look(last=True)  # The first figures need not wait until it is ready for more.
         self._look()
         for _ in self.steps(self._session.saving()):
             self._look()
@@ -39,17 +43,18 @@ class LogWatcher(Watcher[Reading]):
         for _ in changes(lambda: Path(self._session.live_source.path), self._stop):
             self._look()
 
-    def _look(self) -> None:
-        session, last = self._session, self.latest
-        error, changed, told = None, last.progress is not None, monotonic()
+    def _look(self, last: bool = False) -> None:
+        session, shown = self._session, self.latest
+        error, changed, told = None, shown.progress is not None, monotonic()
         try:
-            for progress in self.steps(session.read()):
+            for progress in self.steps(session.read(last)):
                 changed = True
+                session.pack()
                 if monotonic() - told > PROGRESS_SECONDS:
                     told = monotonic()
-                    self.publish(Reading(last.snapshot, progress))
+                    self.publish(Reading(shown.snapshot, progress))
         except LogError as refusal:
             # The path would push the cause out of sight.
             error = str(refusal).replace(str(session.live_source), "the log")
-        if changed or error != last.error:
+        if changed or error != shown.error:
             self.publish(Reading(session.snapshot() if session.recognised else None, None, error))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from meter_core import Listing, Source
+from meter_core import Listing, Session, Source
 
 from ..live.folder import FolderWatcher
 from ..live.setup import Setup
@@ -12,7 +12,7 @@ NOTE_SECONDS = 15
 
 
 class Selection:
-    def __init__(self, setup: Setup, notify: Callable[[], object]) -> None:
+    def __init__(self, setup: Setup, notify: Callable[[], object], session: Session | None) -> None:
         self._setup = setup
         self._notify = notify
         self._own_pick = setup.source
@@ -21,7 +21,7 @@ class Selection:
             FolderWatcher(setup.cwd, setup.agent, setup.source is None, notify) if setup.cwd else None
         )
         self._moved_at: float | None = None
-        self.watched = Watched(setup.source, setup, notify)
+        self.watched = Watched(setup.source, setup, notify, session)
 
     def start(self) -> None:
         self.watched.start()

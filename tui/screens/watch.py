@@ -11,7 +11,7 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Input
 
-from meter_core import Attempt, Child, Hit, Moment, Part, Source, Turn, cache_expiry
+from meter_core import Attempt, Child, Hit, Moment, Part, Session, Source, Turn, cache_expiry
 
 from ..alerts.alerter import Alerter
 from ..live.search import Results
@@ -64,9 +64,9 @@ class WatchScreen(Screen[None]):
     class Published(Message):
         """A thread has something new."""
 
-    def __init__(self, setup: Setup, alerter: Alerter) -> None:
+    def __init__(self, setup: Setup, alerter: Alerter, session: Session | None) -> None:
         super().__init__()
-        self.selection = Selection(setup, self._notify)
+        self.selection = Selection(setup, self._notify, session)
         self.scene: Scene | None = None
         self._setup = setup
         self._alerter = alerter

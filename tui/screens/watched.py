@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from meter_core import Audit, Source, Till
+from meter_core import Audit, Session, Source, Till
 
 from ..live.audit import AuditWatcher
 from ..live.family import FamilyWatcher, Findings
@@ -16,11 +16,17 @@ from ..views.scene import Scene
 
 
 class Watched:
-    def __init__(self, source: Source | None, setup: Setup, notify: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        source: Source | None,
+        setup: Setup,
+        notify: Callable[[], object],
+        session: Session | None = None,
+    ) -> None:
         self.source = source
         self.past: int | None = None
         self._setup = setup
-        self._log = LogWatcher(source, setup.options, notify) if source else None
+        self._log = LogWatcher(session or Session(source, **setup.options), notify) if source else None
         self._family = FamilyWatcher(source, setup.options, notify) if source else None
         self.audit = AuditWatcher(notify) if source else None
         self.search: SearchWatcher | None = None
@@ -40,10 +46,6 @@ class Watched:
         if text.strip() and self.source and (known := self.reading.snapshot):
             self.search = SearchWatcher(text, self.source, self._setup.options, known, self._notify)
             self.search.start()
-
-    def begin(self) -> None:
-        if self._log:
-            self._log.begin()
 
     def start(self) -> None:
         for watcher in self._watchers:

@@ -9,7 +9,6 @@ from ..text.formats import assumed, at_least, short, when
 from ..text.lines import Line, apart, dotted, first_fitting, fit, width_of
 from . import bars, timeline
 from .activity import doing
-from .audit import worded
 from .outlook import cache_line, quota_line
 from .scene import Scene
 
@@ -156,6 +155,8 @@ def _hint(scene: Scene, width: int) -> Line:
     if hint:
         hint = [("cache ", "dim"), *hint]
     elif scene.audit and scene.audit.findings:
+        from .audit import worded
+
         hint = [("◇ ", "warn"), *worded(scene.audit.findings[0], "dim")]
     return apart(hint, quotas, width) if quotas else hint
 

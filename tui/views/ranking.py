@@ -5,6 +5,7 @@ from itertools import chain
 from typing import NamedTuple, overload
 
 from meter_core import Attempt, Snapshot, price_of
+from meter_core.model.rows import Chunk
 
 from .attempts import words
 
@@ -53,7 +54,7 @@ class Ranking:
     def __init__(self, order: Order, wanted: str) -> None:
         self._key = order.key
         self._terms = wanted.casefold().split()
-        self._runs: list[tuple[Sequence[Attempt], Ranked]] = []
+        self._runs: list[tuple[Chunk[Attempt], Ranked]] = []
         self._settled: Ranked = []
 
     def pick(self, snapshot: Snapshot) -> Picked:
@@ -61,14 +62,14 @@ class Ranking:
         known, runs, start = {id(run): ranked for run, ranked in self._runs}, [], 0
         for run in sealed:
             runs.append((run, known[id(run)] if id(run) in known else self._rank(run, start)))
-            start += len(run)
+            start += run.length
         if list(map(id, sealed)) != list(known):
             self._runs, self._settled = runs, sorted(chain.from_iterable(ranked for _, ranked in runs))
         return Picked(snapshot.attempts, sorted(self._settled + self._rank(newest, start)))
 
-    def _rank(self, run: Sequence[Attempt], start: int) -> Ranked:
+    def _rank(self, run: Chunk[Attempt], start: int) -> Ranked:
         return [
             (-self._key(attempt), at)
-            for at, attempt in enumerate(run, start)
+            for at, attempt in enumerate(run.rows, start)
             if not self._terms or all(map(words(attempt).casefold().__contains__, self._terms))
         ]

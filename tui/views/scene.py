@@ -2,12 +2,16 @@
 
 from datetime import tzinfo
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from meter_core import Attempt, Audit, ContextBreakdown, Cost, Gauge, Limits, Relatives, Snapshot, Till
+from meter_core import Attempt, ContextBreakdown, Cost, Gauge, Limits, Relatives, Snapshot, Till
 
 from ..text import formats
+
+if TYPE_CHECKING:  # The plain report has none, and need not import it.
+    from meter_core import Audit
 
 
 class Scene(Struct, frozen=True):
@@ -16,7 +20,7 @@ class Scene(Struct, frozen=True):
     relatives: Relatives = Relatives()
     till: Till | None = None  # Without one, nothing is priced.
     cost: Cost | None = None
-    audit: Audit | None = None
+    audit: "Audit | None" = None
     catalogue: bool = False  # Whether the catalogue may be asked for a window.
     past: int | None = None  # The index of the attempt that the gauge has gone back to.
     cut_short: bool = False  # The snapshot itself is of the past.
@@ -49,7 +53,7 @@ class Scene(Struct, frozen=True):
         attempts = self.snapshot.attempts
         first = self.first_after(attempt.gauge.seq)
         return next(
-            (at for at in range(first, len(attempts)) if attempts[at] is attempt),
+            (at for at in range(first, len(attempts)) if attempts[at] == attempt),
             min(first, len(attempts) - 1),
         )
 
@@ -59,7 +63,8 @@ class Scene(Struct, frozen=True):
 
     def step_from(self, index: int) -> str:
         """The name of the first step at or after an attempt."""
-        following = self.snapshot.attempts[index : index + 4]
+        attempts = self.snapshot.attempts
+        following = (attempts[at] for at in range(index, min(index + 4, len(attempts))))
         return next((formats.step(row) for row in following if row.kind == "reply"), "next")
 
     @property

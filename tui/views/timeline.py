@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from meter_core import Attempt
 from meter_core.fold.gauge import Sized
+from meter_core.fold.history import SAMPLED
 
 from ..text.formats import short
 from ..text.lines import Line, Piece
@@ -21,8 +22,7 @@ _AXIS = 6
 def timeline(scene: Scene, width: int, height: int) -> list[Line]:
     """The scale's top is the mark, once the session has come anywhere near it."""
     count, width = len(scene.snapshot.attempts), width - _AXIS
-    loading = not (scene.catalogue or scene.snapshot.attempts.at_hand)  # Pricing goes through them all.
-    if loading or not count or width < 1:
+    if not count or width < 1:
         return [[] for _ in range(height)]
     peaks = _peaks(scene, width)
     peak, mark = max(1, *map(_tokens, peaks)), scene.limits.compact_at
@@ -64,11 +64,14 @@ def _peaks(scene: Scene, width: int) -> list[Attempt]:
     if count <= width:
         return [attempt for attempt in attempts for _ in range(min(4, width // count))]
     span = -(-count // width)
-    samples = (
-        range(min(count, first + span) - 1, first - 1, -(span // _SAMPLES + 1))
-        for first in range(0, count, span)
-    )
-    return [max([attempts[index] for index in indexes], key=_tokens) for indexes in samples]
+    columns = (range(first, min(count, first + span)) for first in range(0, count, span))
+    return [max([attempts[index] for index in _samples(column)], key=_tokens) for column in columns]
+
+
+def _samples(column: range) -> range:
+    at_hand = column[(-column.start - 1) % SAMPLED :: SAMPLED]
+    column = at_hand if len(at_hand) >= _SAMPLES else column
+    return column[:: -(len(column) // _SAMPLES + 1)]
 
 
 def _tokens(attempt: Attempt) -> int:

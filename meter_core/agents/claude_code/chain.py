@@ -5,30 +5,32 @@ So only a record that hangs under another prompt, command or summary than the cu
 is a rewind.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
+from operator import itemgetter
 
 from .records import Compaction
 
 START = -1
 
 
-# A record's seq, that of the prompt that it is under, and that of its own node. After a compaction that kept
-# it, the first moves on but the last does not. There is one for each record, and tuples are quick to store.
-Link = tuple[int, int, int]
-
-
 class Chain:
     def __init__(self) -> None:
-        self.links: dict[str, Link] = {}
-        self._uuids: list[str] = []  # In the order of their nodes.
+        self.seqs: dict[str, int] = {}  # Of each record, by its uuid.
+        self._uuids: list[str] = []  # In the order of their seqs.
         self._prompt = START
+        self._prompts = [(START, START)]  # From which seq on records are under which prompt.
         self._kept: Iterable[str] = ()
+        self._moved: dict[str, int] = {}  # What a compaction kept, and the seq of its summary.
 
     def rewind(self, parent: str | None) -> int | None:
         """The seq to go back to, if a record with this parent leaves the current branch."""
-        unknown = (START, self._prompt, START)
-        seq, prompt, _ = (START, START, START) if parent is None else self.links.get(parent, unknown)
+        seq = START if parent is None else self._moved.get(parent) or self.seqs.get(parent)
+        if seq is None:
+            return None
+        since, prompt = self._prompts[-1]
+        if seq < since:
+            prompt = self._prompts[bisect_right(self._prompts, seq, key=itemgetter(0)) - 1][1]
         if prompt == self._prompt:
             return None
         self._prompt = prompt
@@ -37,30 +39,28 @@ class Chain:
     def add(self, uuid: str | None, seq: int, is_prompt: bool = False) -> None:
         if is_prompt:
             self._prompt = seq
-        if uuid is not None and uuid not in self.links:
+        if self._prompt != self._prompts[-1][1]:
+            self._prompts.append((seq, self._prompt))
+        if uuid is not None and uuid not in self.seqs:
             self._uuids.append(uuid)
-            self.links[uuid] = (seq, self._prompt, seq)
+            self.seqs[uuid] = seq
 
     def compact(self, about: Compaction) -> frozenset[int]:
         """The seqs of the nodes that a compaction keeps."""
-        links, segment = self.links, about.preserved_segment
+        seqs, segment = self.seqs, about.preserved_segment
         self._kept = ()
         if about.preserved_messages:
-            self._kept = [uuid for uuid in about.preserved_messages.uuids if uuid in links]
-        elif segment and segment.head_uuid in links and segment.tail_uuid in links:
+            self._kept = [uuid for uuid in about.preserved_messages.uuids if uuid in seqs]
+        elif segment and segment.head_uuid in seqs and segment.tail_uuid in seqs:
             first, last = (
-                bisect_left(self._uuids, self._node(end), key=self._node)
+                bisect_left(self._uuids, seqs[end], key=seqs.__getitem__)
                 for end in (segment.head_uuid, segment.tail_uuid)
             )
             self._kept = self._uuids[first : last + 1]
-        return frozenset(map(self._node, self._kept))
+        return frozenset([seqs[uuid] for uuid in self._kept])
 
     def summarised(self, summary: str | None, seq: int) -> None:
         """The kept records now follow the summary, so pointing at one does not undo the compaction."""
         self.add(summary, seq, is_prompt=True)
-        for uuid in self._kept:
-            self.links[uuid] = (seq, self._prompt, self._node(uuid))
+        self._moved |= dict.fromkeys(self._kept, seq)
         self._kept = ()
-
-    def _node(self, uuid: str) -> int:
-        return self.links[uuid][2]

@@ -76,7 +76,7 @@ class ClaudeCodeReader(Reader):
         kind, uuid = record.type, record.uuid
         if self._sidechain is None and kind == "queue-operation":
             self._copies.queued(record)
-        if (handler := self._HANDLERS.get(kind)) is None or uuid in self._chain.links:
+        if (handler := self._HANDLERS.get(kind)) is None or uuid in self._chain.seqs:
             if uuid is not None:
                 self._chain.add(uuid, index)
             return ev.Entry(index, kind, None, ())
@@ -143,7 +143,7 @@ class ClaudeCodeReader(Reader):
         else:
             parent = (record.forked_from or {}).get("sessionId")
             identity = Identity(self.agent, record.session_id, record.cwd, parent and str(parent))
-        cut = isinstance(record.parent_uuid, str) and record.parent_uuid not in self._chain.links
+        cut = isinstance(record.parent_uuid, str) and record.parent_uuid not in self._chain.seqs
         return [ev.Identified(identity), ev.StartMissing()] if cut else [ev.Identified(identity)]
 
     def _title(self, title: str | None, rank: int) -> Events:

@@ -9,8 +9,10 @@ from msgspec.structs import replace
 
 from meter_core import Index, LogError, Session, Source
 
+from ...live.log import begun
 from ...live.setup import Setup
 from ...settings import Alerts
+from ..start_up import import_textual
 from .common import options, working_folder
 
 
@@ -48,10 +50,11 @@ def show(setup: Setup) -> int:
     # Textual paints on a timer, which at its default adds up to 17 ms to every write.
     os.environ.setdefault("TEXTUAL_FPS", "500")
     sys.setswitchinterval(0.001)  # Keys and paints must not wait long on a thread that is folding.
+    session = begun(setup.source, setup.options) if setup.source else None
+    import_textual()
     from ...app import Ctxtop
 
-    app = Ctxtop(setup)
-    app.main.watched.begin()
+    app = Ctxtop(setup, session)
     gc.freeze()
     gc.set_threshold(8000, 10, 100)  # Painting makes cycles. Clearing this many takes a few milliseconds.
     gc.enable()

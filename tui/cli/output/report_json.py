@@ -175,7 +175,7 @@ def _moment(moment: Moment, snapshot: Snapshot) -> Json:
 
 def _contents(snapshot: Snapshot) -> Json:
     contents = Contents().show(snapshot.nodes, snapshot.gauge)
-    carried = core.Carried(list(snapshot.attempts), snapshot.gauge.seq)
+    carried = core.Carried(snapshot.attempts, snapshot.gauge.seq)
     groups = [
         {
             "group": log_text(group.name),
