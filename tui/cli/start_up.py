@@ -2,35 +2,51 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from functools import partial
 from importlib import import_module
 from types import ModuleType
+from typing import Any
+
+_UPDATER = "genai_prices.update_prices"
 
 
 class _StandIn(ModuleType):
-    """Imports the real module when something in it is asked for, or one of its `names` is called."""
+    """Imports the real module when something in it is asked for, or one of these `names` is called."""
 
-    def __init__(self, name: str, names: Iterable[str]) -> None:
-        super().__init__(name)
-        vars(self).update({one: partial(self._call, one) for one in names}, __path__=())
+    def __init__(self, module: str, names: Iterable[str]) -> None:
+        super().__init__(module)
+        vars(self).update({name: self._put_off(name) for name in names}, __path__=())
 
-    def __getattr__(self, name: str) -> object:
+    def __getattr__(self, name: str) -> Any:
         if sys.modules.get(self.__name__) is self:
             del sys.modules[self.__name__]
         return getattr(import_module(self.__name__), name)
 
-    def _call(self, function: str, *given: object, **named: object) -> object:
-        return self.__getattr__(function)(*given, **named)  # type: ignore[operator]
+    def _put_off(self, name: str) -> type:
+        """A class, so that it can also stand in an annotation or be a base."""
+        return type(name, (), {"__new__": lambda _, *given, **named: self.__getattr__(name)(*given, **named)})
 
 
 def import_libraries() -> None:
-    put_off = {"inspect": (), "ipaddress": (), "textwrap": (), "tempfile": ("TemporaryFile", "gettempdir")}
-    _import(("pathlib", "msgspec", "orjson", "platformdirs"), put_off, optional="typing_extensions")
+    put_off = {
+        **dict.fromkeys(("inspect", "textwrap", "bz2", "lzma"), ()),
+        "tempfile": ("TemporaryFile", "gettempdir"),
+        "urllib.parse": ("quote_from_bytes",),
+    }
+    _import(("pathlib", "shutil", "msgspec", "orjson", "platformdirs"), put_off, optional="typing_extensions")
+    # The catalogue is imported much later, if at all. Its updater would bring in an HTTP client.
+    updater = ("UpdatePrices", "wait_prices_updated_async", "wait_prices_updated_sync")
+    sys.modules.setdefault(_UPDATER, _StandIn(_UPDATER, updater))
 
 
 def import_textual() -> None:
-    """One name that is only for annotations would bring in a dozen widgets."""
-    _import(("textual.app",), {"textual.types": ("IgnoreReturnCallbackType",)}, optional="ssl")
+    palette = "CommandListItem CommandPalette DiscoveryHit Hit Hits Provider SimpleProvider"
+    put_off = {
+        "textual.command": palette.split(),  # It is turned off, and would bring in a dozen widgets.
+        "rich.table": ["Table"],
+        "difflib": ["get_close_matches"],
+        "mimetypes": [],
+    }
+    _import(("textual.app",), put_off, optional="ssl")
 
 
 def _import(libraries: Iterable[str], put_off: Mapping[str, Iterable[str]], optional: str) -> None:

@@ -1,13 +1,12 @@
 """The one thread that watches the session's log, folds it and publishes snapshots."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
 from msgspec import Struct
 
-from meter_core import LogError, OptionNames, Session, Snapshot, Source
+from meter_core import LogError, Session, Snapshot
 
 from .watcher import Watcher
 
@@ -18,14 +17,6 @@ class Reading(Struct, frozen=True):
     snapshot: Snapshot | None = None
     progress: float | None = 0.0  # The share that is loaded; None once all is.
     error: str | None = None
-
-
-def begun(source: Source, options: OptionNames) -> Session:
-    """After its first step. While the caller's is the only thread, a large log is read ahead from here on."""
-    session = Session(source, **options)
-    with suppress(LogError):
-        next(session.read(), None)
-    return session
 
 
 class LogWatcher(Watcher[Reading]):

@@ -4,12 +4,12 @@ import gc
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
 from meter_core import Index, LogError, Session, Source
 
-from ...live.log import begun
 from ...live.setup import Setup
 from ...settings import Alerts
 from ..start_up import import_textual
@@ -23,18 +23,11 @@ def run(given: Namespace) -> int:
             "--all takes no SESSION" if given.all else "standard input cannot be watched; try ctxtop report -"
         )
     if given.session is not None:
-        _probe(source := index.find(given.session), given)
+        source = index.find(given.session)
     elif not given.all:
         listing = index.newest(cwd := working_folder())
         source = listing.source if listing else None
     return show(replace(setup_of(given, source), cwd=cwd, agent=given.agent, everything=given.all))
-
-
-def _probe(source: Source, given: Namespace) -> None:
-    """What can never be watched is refused in one line, before the screen is taken over."""
-    session = Session(source, **options(given) | {"checkpoints": None})
-    session.hooks.end = 0
-    session.refresh()
 
 
 def setup_of(given: Namespace, source: Source | None) -> Setup:
@@ -50,13 +43,26 @@ def show(setup: Setup) -> int:
     # Textual paints on a timer, which at its default adds up to 17 ms to every write.
     os.environ.setdefault("TEXTUAL_FPS", "500")
     sys.setswitchinterval(0.001)  # Keys and paints must not wait long on a thread that is folding.
-    session = begun(setup.source, setup.options) if setup.source else None
+    session = Session(setup.source, **setup.options) if setup.source else None
+    if session:
+        _begin(session, setup, until=lambda: True)  # A large log is read ahead while Textual is imported.
     import_textual()
     from ...app import Ctxtop
 
+    if session:
+        _begin(session, setup, until=lambda: session.snapshot().revision)
     app = Ctxtop(setup, session)
     gc.freeze()
     gc.set_threshold(8000, 10, 100)  # Painting makes cycles. Clearing this many takes a few milliseconds.
     gc.enable()
     app.run()
     return app.return_code or 0
+
+
+def _begin(session: Session, setup: Setup, until: Callable[[], object]) -> None:
+    """A named log that can never be watched is refused in one line, before the screen is taken over."""
+    try:
+        any(until() for _ in session.read())
+    except LogError:
+        if setup.cwd is None:
+            raise
