@@ -91,6 +91,7 @@ def list_rates(
     return rates, listed
 
 
+@lru_cache(maxsize=1024)  # The newest attempts are priced for the bill, the audit and the screen.
 def list_price(
     model: str | None, usage: Usage | None, time: int | None, own: Prices | None = None
 ) -> Charge | None:

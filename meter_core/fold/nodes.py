@@ -5,7 +5,7 @@ there lately, which only grows, and the slots that have gone, in the order that 
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from heapq import heappop, heappush, merge
 from operator import attrgetter
 from sys import maxsize
@@ -41,8 +41,12 @@ class Past(Struct, frozen=True):
 
     def came_after(self, seq: int) -> Iterator[Slot]:
         """In the order that they came."""
-        lately = self.journal[bisect_right(self.journal, seq, hi=self.length, key=by_came) : self.length]
-        return merge([slot for slot in lately if slot.went > self.now], self._came_and_went(seq), key=by_came)
+        return merge(self.lately(seq), self._came_and_went(seq), key=by_came)
+
+    def lately(self, seq: int) -> list[Slot]:
+        """Those of them that are still there."""
+        first = bisect_right(self.journal, seq, hi=self.length, key=by_came)
+        return [slot for slot in self.journal[first : self.length] if slot.went > self.now]
 
     def went_after(self, seq: int) -> Iterator[Slot]:
         """In the order that they went."""
@@ -117,8 +121,7 @@ class Nodes(Sequence[Node]):
     def parts(self, known_at: int | None = None) -> list[Part]:
         """All that is sent, the header's parts first, at their sizes as known then, or at a later seq."""
         seq = self._seq if known_at is None else min(known_at, self._past.now)
-        parts = _sized((*self._head.slots(self._seq), *self._past.slots(self._seq)), seq)
-        return list(map(self._relabel, parts)) if self._relabel else parts
+        return self._sized((*self._head.slots(self._seq), *self._past.slots(self._seq)), seq)
 
     def relabelled(self, relabel: Callable[[Part], Part]) -> "Nodes":
         """A view whose `parts` have been through this."""
@@ -127,22 +130,38 @@ class Nodes(Sequence[Node]):
         return view
 
     def changes_since(self, earlier: "Nodes") -> tuple[list[Part], list[Part]] | None:
-        """The parts to take from an earlier view's, and to add, to get these. None if that is not few."""
-        old, new = earlier._past, self._past
+        """The parts to take from another view's, and to add, to get these. None if that is not few."""
+        before, after = self._newest(earlier) or self._unlike(earlier)
+        if len(before) > FEW or any(slot.order < 0 for slot in (*before, *after)):  # The header's.
+            return None
+        return earlier._sized(before, earlier._seq), self._sized(after, self._seq)
+
+    def _newest(self, earlier: "Nodes") -> tuple[list[Slot], list[Slot]] | None:
+        """If the log has only grown since, nothing but the end of each view can differ."""
+        old, new, settled = earlier._past, self._past, earlier._settled_until
         if (earlier._seq, self._seq) != (old.now, new.now) or old.journal is not new.journal:
             return None
         if (old.cuts, earlier._head.cuts, earlier._revisions) != (new.cuts, self._head.cuts, self._revisions):
             return None
-        first = bisect_right(new.journal, earlier._settled_until, hi=old.length, key=by_came)
-        head_is_new = (
-            self._head.length and self._head.journal[self._head.length - 1].came > earlier._settled_until
-        )
-        if old.now > new.now or head_is_new or old.length - first > FEW:
+        if old.now > new.now or self._head.lately(settled):
             return None
-        before, after = (
-            [slot for slot in new.journal[first : past.length] if slot.went > past.now] for past in (old, new)
-        )
-        return _sized(before, old.now), _sized(after, new.now)
+        return old.lately(settled), new.lately(settled)
+
+    def _unlike(self, other: "Nodes") -> tuple[list[Slot], list[Slot]]:
+        theirs, mine = ([*one._head.slots(one._seq), *one._past.slots(one._seq)] for one in (other, self))
+        first, last = sorted((other._seq, self._seq))
+        resized = {
+            id(slot)
+            for slot in mine
+            for size in slot.sizes
+            if size.since > first and size.at(first) is not size.at(last)
+        }
+        return apart(theirs, mine, resized)
+
+    def _sized(self, slots: Iterable[Slot], seq: int) -> list[Part]:
+        then = [size if size.since <= seq else size.at(seq) for slot in slots for size in slot.sizes]
+        parts = [size.part.sized(size.tokens, size.basis) for size in then]
+        return list(map(self._relabel, parts)) if self._relabel else parts
 
     def _all(self) -> tuple[Node, ...]:
         if self._nodes is None:
@@ -169,6 +188,7 @@ class Nodes(Sequence[Node]):
         return f"Nodes({list(self)!r})"
 
 
-def _sized(slots: Iterable[Slot], seq: int) -> list[Part]:
-    then = (size.at(seq) for slot in slots for size in slot.sizes)
-    return [size.part.sized(size.tokens, size.basis) for size in then]
+def apart(these: list[Slot], those: list[Slot], kept: Set[int]) -> tuple[list[Slot], list[Slot]]:
+    """Each without the slots that both have, but for those whose `id` is `kept`. It only saves work."""
+    shared = set(map(id, these)).intersection(map(id, those)) - kept
+    return [one for one in these if id(one) not in shared], [one for one in those if id(one) not in shared]

@@ -2,22 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from msgspec import Struct
 
 from ..fold.snapshot import Snapshot
 from ..model.items import Part
-from ..model.rows import Rows, RowsBuilder
 from ..model.usage import Totals
 from .carrying import Carrying, Item
 from .changes import Start, start_of_session
 from .cost import Cost
-from .findings import Finding, Waste, ranked, worth_compacting
+from .findings import Finding, ranked, worth_compacting
+from .ledger import Filed, Ledger
 from .outlook import CompactNow, compact_now
 from .sources import SourceKey, source_of
 from .uses import Uses
 
 UNSETTLED = 2  # The last attempts can still be revised.
+ITEMS_TO_A_STEP = 1000
 
 
 class Spent(Struct, frozen=True):
@@ -28,15 +30,12 @@ class Spent(Struct, frozen=True):
     carried_tokens: int
     usd: float | None
     count: int  # Of its items.
-    _closed: Rows[Item] = Rows()  # Of all sources,
-    _indexes: Rows[int] = Rows()  # and which of those are its own.
-    _open: tuple[Item, ...] = ()
+    _filed: tuple[Filed, ...] = ()
 
     @property
     def items(self) -> list[Item]:
         """Dearest first."""
-        closed = map(self._closed.__getitem__, self._indexes)
-        return sorted((*closed, *self._open), key=lambda item: (-item.usd, -item.carried_tokens))
+        return sorted(chain(*self._filed), key=lambda item: (-item.usd, -item.carried_tokens))
 
 
 class StartUp(Struct, frozen=True):
@@ -59,13 +58,6 @@ class Audit(Struct, frozen=True):
     cost: Cost  # With output and fees.
 
 
-class _Account:
-    def __init__(self) -> None:
-        self.indexes = RowsBuilder[int]()
-        self.carried = 0
-        self.usd = 0.0
-
-
 class Auditor:
     """Audits a growing session. Its work is what is new, and what is in the window. It is for one thread."""
 
@@ -76,42 +68,44 @@ class Auditor:
 
     def _start_over(self) -> None:
         self._carrying = Carrying()
-        self._closed = RowsBuilder[Item]()
-        self._accounts: dict[SourceKey, _Account] = defaultdict(_Account)
-        self._waste = Waste()
+        self._closed = Ledger()
         self._uses = Uses()
         self._start: Start | None = None
         self._inherited = Totals()
 
     def audit(self, snapshot: Snapshot, children: Iterable[Snapshot] = ()) -> Audit:
-        for _ in self.read(snapshot, children):
-            pass
-        return self.report(snapshot)
+        return next(filter(None, self.steps(snapshot, children)))
 
-    def read(self, snapshot: Snapshot, children: Iterable[Snapshot]) -> Iterator[None]:
-        """The long part of `audit`, in short steps."""
+    def steps(self, snapshot: Snapshot, children: Iterable[Snapshot]) -> Iterator[Audit | None]:
+        """The same in short steps, the last of which is the audit."""
         if not self._carrying.continues(snapshot) or snapshot.billed.inherited != self._inherited:
             self._start_over()
         self._inherited = snapshot.billed.inherited
         self._uses.count(snapshot, children)
         for _ in self._carrying.read(snapshot, max(0, len(snapshot.attempts) - UNSETTLED)):
             self._file()
-            yield
+            yield None
         self._file()
+        latest, recent = self._carrying.fork(), Ledger()
+        yield from latest.read(snapshot, len(snapshot.attempts))
+        items = chain(latest.closed, latest.open_items())
+        while some := list(islice(items, ITEMS_TO_A_STEP)):
+            yield None
+            recent.add(some)
+        yield self._report(snapshot, latest, recent)
 
-    def report(self, snapshot: Snapshot) -> Audit:
-        latest = self._carrying.fork()
-        for _ in latest.read(snapshot, len(snapshot.attempts)):
-            pass
-        items = [*latest.closed, *latest.open_items()]
+    def _report(self, snapshot: Snapshot, latest: Carrying, recent: Ledger) -> Audit:
         priced = latest.cost.priced is not None
         sources = sorted(
-            self._sources(latest, items, priced),
+            self._sources(latest, recent, priced),
             key=lambda one: (-(one.usd or 0), -one.carried_tokens, one.label),
         )
         carried = sum([one.carried_tokens for one in sources])
         ahead = compact_now(snapshot)
-        findings = [*self._waste.findings(items, latest, self._uses), *worth_compacting(snapshot, ahead)]
+        findings = [
+            *self._closed.waste.findings(recent.waste, latest, self._uses),
+            *worth_compacting(snapshot, ahead),
+        ]
         self._start = self._start or start_of_session(snapshot)
         return Audit(
             sources=tuple(sources),
@@ -125,34 +119,21 @@ class Auditor:
 
     def _file(self) -> None:
         closed, self._carrying.closed = self._carrying.closed, []
-        self._waste.add(closed)
-        for item in closed:
-            if item.requests:
-                account = self._accounts[source_of(item.part)]
-                account.indexes.append(self._closed.count)
-                self._closed.append(item)
-                account.carried += item.carried_tokens
-                account.usd += item.usd
+        self._closed.add(closed)
         if self._packs:
-            self._closed.pack()
+            self._closed.items.pack()
 
-    def _sources(self, latest: Carrying, items: list[Item], priced: bool) -> Iterator[Spent]:
-        recent: dict[SourceKey, list[Item]] = defaultdict(list)
-        for item in items:
-            if item.requests:
-                recent[source_of(item.part)].append(item)
-        for key in self._accounts.keys() | recent.keys():
-            account, more = self._accounts.get(key) or _Account(), recent.get(key, ())
-            carried = account.carried + sum([item.carried_tokens for item in more])
-            usd = account.usd + sum([item.usd for item in more])
+    def _sources(self, latest: Carrying, recent: Ledger, priced: bool) -> Iterator[Spent]:
+        sources: dict[SourceKey, list[Filed]] = defaultdict(list)
+        for key, one in chain(self._closed.sources(), recent.sources()):
+            sources[key].append(one)
+        for key, filed in sources.items():
             yield Spent(
                 *key,
-                carried,
-                usd if priced else None,
-                account.indexes.count + len(more),
-                self._closed.view(),
-                account.indexes.view(),
-                tuple(more),
+                carried_tokens=sum([one.carried_tokens for one in filed]),
+                usd=sum([one.usd for one in filed]) if priced else None,
+                count=sum([len(one.indexes) for one in filed]),
+                _filed=tuple(filed),
             )
         for label, (carried, usd) in latest.others.items():
             yield Spent("other", label, carried, usd if priced else None, 0)

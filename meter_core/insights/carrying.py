@@ -101,8 +101,8 @@ class Carrying:
             if not self._done % 128:
                 yield
 
-    def open_items(self) -> list[Item]:
-        return [self._item(carry, in_window=True) for carry in self._open.values()]
+    def open_items(self) -> Iterator[Item]:
+        return (self._item(carry, in_window=True) for carry in self._open.values())
 
     def fork(self) -> "Carrying":
         """A copy to take the newest attempts into, which may yet be revised."""

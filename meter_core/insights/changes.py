@@ -8,10 +8,13 @@ from typing import Literal
 from msgspec import Struct
 
 from ..fold.history import Moment
+from ..fold.nodes import Slot, apart
 from ..fold.snapshot import Snapshot
 from ..model.items import Part
 
 CACHE_BLOCK = 256  # A cached prefix ends at a whole block, so up to this far before the first change.
+_BEFORE_ALL = -2
+_SUPERSEDABLE = ("system", "injected")
 
 
 class Change(Struct, frozen=True):
@@ -43,7 +46,10 @@ Placed = tuple[Hashable, Part]  # With what makes a later part a new form of thi
 
 def changes_between(snapshot: Snapshot, start: int, end: int) -> list[Change]:
     """From the window after one seq to the window after another."""
-    return _changes(_window(snapshot, start), _window(snapshot, end))
+    before, after = _slots(snapshot, start), _slots(snapshot, end)
+    supersedable = {id(slot) for slot in before for part in slot.node.parts if part.kind in _SUPERSEDABLE}
+    before, after = apart(before, after, supersedable)
+    return _changes(_placed(snapshot, start, before), _placed(snapshot, end, after))
 
 
 def changes_before(snapshot: Snapshot, index: int) -> list[Change]:
@@ -51,13 +57,12 @@ def changes_before(snapshot: Snapshot, index: int) -> list[Change]:
     attempts = snapshot.attempts
     earlier = (attempts[at] for at in range(index - 1, -1, -1))
     last = next((row for row in earlier if row.kind == "reply" and row.outcome != "error"), None)
-    before = _window(snapshot, last.gauge.seq) if last else []
-    return _changes(before, _window(snapshot, attempts[index].gauge.seq))
+    return changes_between(snapshot, last.gauge.seq if last else _BEFORE_ALL, attempts[index].gauge.seq)
 
 
 def compaction_of(moment: Moment, snapshot: Snapshot) -> Compaction:
-    before = _window(snapshot, moment.seq - 1)
-    changes = _changes(before, _window(snapshot, moment.ended))
+    before = _placed(snapshot, moment.seq - 1, _slots(snapshot, moment.seq - 1))
+    changes = changes_between(snapshot, moment.seq - 1, moment.ended)
     dropped = [one.part for one in changes if one.change == "removed"]
     cut = [one for one in changes if one.change == "changed"]
     gone = {*dropped, *(one.earlier for one in cut)}
@@ -104,13 +109,17 @@ def changes_of_start(one: Start, other: Start) -> list[Change]:
     return _changes(before, after)
 
 
-def _window(snapshot: Snapshot, seq: int) -> list[Placed]:
+def _slots(snapshot: Snapshot, seq: int) -> list[Slot]:
+    return [slot for past in snapshot.nodes.pasts for slot in past.slots(min(seq, past.now))]
+
+
+def _placed(snapshot: Snapshot, seq: int, slots: list[Slot]) -> list[Placed]:
     """At the sizes that the next count gave, if there has been one."""
     attempts = snapshot.attempts
     later = range(attempts.bisect(seq, attrgetter("gauge.seq")), len(attempts))
     known = next((count.seq for at in later if (count := attempts[at].count)), snapshot.gauge.seq)
     placed: list[Placed] = []
-    for slot in (slot for past in snapshot.nodes.pasts for slot in past.slots(min(seq, past.now))):
+    for slot in slots:
         for size in slot.sizes:
             part = size.part.sized((then := size.at(known)).tokens, then.basis)
             named = part.kind in ("system", "schema", "injected")
@@ -124,7 +133,7 @@ def _name(part: Part) -> Hashable:
 
 def _changes(before: list[Placed], after: list[Placed]) -> list[Change]:
     """Parts are paired by their record, then by their text, and what is left by what it stands for."""
-    superseded = {key: part for key, part in before if part.kind in ("system", "injected")}
+    superseded = {key: part for key, part in before if part.kind in _SUPERSEDABLE}
     for same in (attrgetter("place", "position", "digest"), attrgetter("kind", "digest", "label")):
         before, after = _without(before, after, same), _without(after, before, same)
     old: dict[Hashable, list[Part]] = defaultdict(list)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Sequence
+from itertools import chain
 from operator import attrgetter
 from typing import cast
 
@@ -11,7 +12,7 @@ from ..fold.nodes import Nodes
 from ..model.items import Part, PartKind
 from ..model.rows import Rows
 from ..tokens.estimate import apportion
-from .repeats import Repeats
+from .repeats import REPEATABLE, Repeats
 
 _NAMES: dict[PartKind, str] = {
     "system": "system prompt",
@@ -45,7 +46,7 @@ class Group:
 
 
 class Contents:
-    """Kept up to date by `show`, whose work is only the newest parts unless the window was cut."""
+    """Kept up to date by `show`, which sizes and sorts only the parts that have changed."""
 
     def __init__(self, fixed: bool = False) -> None:
         """With `fixed`, sizes are the fixed estimate, and add up to the breakdown."""
@@ -65,7 +66,7 @@ class Contents:
     def show(self, nodes: Nodes, gauge: Gauge) -> "Contents":
         squeezed = gauge.tokens < gauge.sized.total and not self._fixed
         changes = None if squeezed or self._nodes is None else nodes.changes_since(self._nodes)
-        if changes is None or any(part.kind == "system" for part in changes[1]):
+        if changes is None or any(part.kind == "system" for part in chain(*changes)):
             self._rebuild(_squeezed(nodes.parts(), gauge) if squeezed else nodes.parts(), gauge)
         else:
             for part in self._as_shown(changes[0]):
@@ -114,10 +115,8 @@ class Contents:
         group.tokens += times * part.tokens
         if part.basis == "estimated":
             group.estimated += times * part.tokens
-        if times > 0:
-            self._repeats.add(part)
-        else:
-            self._repeats.remove(part)
+        if part.kind in REPEATABLE:
+            (self._repeats.add if times > 0 else self._repeats.remove)(part)
         return group
 
 

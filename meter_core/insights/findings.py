@@ -64,7 +64,7 @@ class Finding(Struct, frozen=True):
 
 
 class Waste:
-    """Keeps, of the items that have left the window, those that a finding could rest on."""
+    """Keeps the items that a finding could rest on."""
 
     def __init__(self) -> None:
         self._offered: list[Item] = []
@@ -76,13 +76,11 @@ class Waste:
             if key := _suspect(item):
                 self._suspects[key].append(item)
 
-    def findings(self, items: list[Item], carrying: Carrying, uses: Uses) -> Iterator[Finding]:
-        """`items` are the rest."""
-        yield from _unused([*self._offered, *filter(_is_offered, items)], uses, carrying.requests)
-        suspects = dict(self._suspects)
-        for item in items:
-            if key := _suspect(item):
-                suspects[key] = [*suspects.get(key, ()), item]
+    def findings(self, rest: "Waste", carrying: Carrying, uses: Uses) -> Iterator[Finding]:
+        yield from _unused([*self._offered, *rest._offered], uses, carrying.requests)
+        suspects = self._suspects | {
+            key: self._suspects.get(key, []) + more for key, more in rest._suspects.items()
+        }
         for kind, describe in (("repeat", _repeated), ("large", _large)):
             groups = [group for key, group in suspects.items() if key[0] == kind]
             yield from map(describe, nlargest(MOST_ALIKE, groups, key=lambda group: sum(map(_worth, group))))

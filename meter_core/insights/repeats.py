@@ -1,19 +1,22 @@
 """Repeats: the same call with the same arguments, or the same text twice."""
 
+from collections import defaultdict
+
 from ..model.items import Part
 
 LEAST_TEXT = 50  # Tokens. Shorter texts recur by nature: "ok", "The file has been updated".
+REPEATABLE = ("result", "user", "injected")
 Key = tuple[str, int]
 
 
 class Repeats:
     def __init__(self) -> None:
-        self._parts: dict[Key, dict[tuple[int, int], Part]] = {}
+        self._parts: dict[Key, dict[tuple[int, int], Part]] = defaultdict(dict)
         self._repeated: set[Key] = set()
 
     def add(self, part: Part) -> None:
         for key in _keys(part):
-            same = self._parts.setdefault(key, {})
+            same = self._parts[key]
             same[part.place.seq, part.position] = part
             if len(same) > 1:
                 self._repeated.add(key)
@@ -29,14 +32,14 @@ class Repeats:
         groups, seen = [], set[tuple[int, int]]()
         for key in sorted(self._repeated):  # Calls come before texts.
             same = self._parts[key]
-            if len(parts := [part for at, part in same.items() if at not in seen]) > 1:
+            if len(parts := [part for at, part in sorted(same.items()) if at not in seen]) > 1:
                 groups.append(parts)
                 seen.update(same)
         return sorted(groups, key=lambda parts: (-sum([part.tokens for part in parts]), parts[0].label))
 
 
 def can_repeat(part: Part) -> bool:
-    return part.kind in ("result", "user", "injected") and part.estimated_tokens - part.visual >= LEAST_TEXT
+    return part.kind in REPEATABLE and part.estimated_tokens - part.visual >= LEAST_TEXT
 
 
 def _keys(part: Part) -> list[Key]:

@@ -34,7 +34,7 @@ from .pages import open_page, problems_page
 from .selection import Selection
 from .sessions import Sessions
 from .tabs import Tabs
-from .top import top_lines
+from .top import Top
 from .watched import Watched
 
 
@@ -74,6 +74,7 @@ class WatchScreen(Screen[None]):
         self._offered = False
         self._fixed = False
         self._tabs = Tabs()
+        self._above = Top(self.selection, setup)
         self._notified = False
         self._key_state: object = None
         self._effects: dict[str, str] = {}
@@ -122,8 +123,9 @@ class WatchScreen(Screen[None]):
 
     def on_watch_screen_published(self) -> None:
         self._notified = False
-        self.draw()
         watched = self.watched
+        watched.catch_up()
+        self.draw()
         watched.pass_on()
         if self._alerter.wanted and not self._monitor and watched.source and (figures := watched.figures()):
             self._alerter.look(watched.source, figures)
@@ -145,7 +147,7 @@ class WatchScreen(Screen[None]):
         if tabs.search and not (self.watched.frozen and tabs.search.results.progress is None):
             tabs.search.results = self.watched.search.latest if self.watched.search else Results()
         inner = max(1, width - 2)
-        lines = top_lines(self.selection, self._setup, scene, inner, height)
+        lines = self._above.lines(scene, inner, height)
         lines += filter(None, [self._alerter.line])
         if scene and (height >= 10 or tabs.current is not tabs.attempts):
             lines.append(

@@ -32,7 +32,9 @@ class Watched:
         self.search: SearchWatcher | None = None
         self._notify = notify
         self._till = Till()  # The screen's own, for the rows in sight.
-        self._frozen: tuple[Reading, Findings, Audit | None, int] | None = None
+        self.frozen = False
+        self._seen = self._latest()
+        self._scene: tuple[object, Scene | None] | None = None  # With the choices that it was made for.
 
     @property
     def _watchers(self) -> list[Watcher[Any]]:
@@ -64,20 +66,28 @@ class Watched:
         return self._family.latest if self._family else Findings()
 
     @property
-    def frozen(self) -> bool:
-        return self._frozen is not None
-
-    @property
     def trouble(self) -> str | None:
         """Why the figures are not live, if they are not."""
         failure = next((watcher.failure for watcher in self._watchers if watcher.failure), None)
         return f"stopped by {failure}; restart ctxtop" if failure else self.reading.error
 
     def toggle_freeze(self) -> None:
-        self._frozen = None if self._frozen else self._latest()
+        self.frozen = not self.frozen
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """With the threads and the clock."""
+        self._seen, self._scene = self._seen if self.frozen else self._latest(), None
 
     def scene(self, mono: bool, fixed: bool) -> Scene | None:
-        reading, findings, audit, now = self._frozen or self._latest()
+        """It is the same object for as long as it has not changed."""
+        if self._scene is None or self._scene[0] != (self.past, mono, fixed):
+            scene = self._new_scene(mono, fixed)
+            self._scene = (self.past, mono, fixed), scene
+        return self._scene[1]
+
+    def _new_scene(self, mono: bool, fixed: bool) -> Scene | None:
+        reading, findings, audit, now = self._seen
         if reading.snapshot is None:
             return None
         if self.past is not None and self.past >= len(reading.snapshot.attempts):

@@ -28,7 +28,7 @@ def key_line(screen: Screen[Any], width: int, now: Mapping[str, str] = MappingPr
         for one in reversed(screen.active_bindings.values())
         if one.binding.show
     }
-    order = [binding.action for binding in Binding.make_bindings(screen.BINDINGS)]
+    order = [binding.action for binding in screen.BINDINGS if isinstance(binding, Binding)]
     line: Line = [(" ", "on_panel")]
     for action in sorted(shown, key=lambda action: order.index(action) if action in order else -1):
         binding = shown[action]

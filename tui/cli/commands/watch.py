@@ -41,8 +41,9 @@ def setup_of(given: Namespace, source: Source | None) -> Setup:
 
 def show(setup: Setup) -> int:
     # Textual paints on a timer, which at its default adds up to 17 ms to every write.
-    os.environ.setdefault("TEXTUAL_FPS", "500")
-    sys.setswitchinterval(0.001)  # Keys and paints must not wait long on a thread that is folding.
+    os.environ.setdefault("TEXTUAL_FPS", "1000")
+    # Keys and paints wait this long for a busy thread, and so does the log's thread after each zstd frame.
+    sys.setswitchinterval(0.0002)
     session = Session(setup.source, **setup.options) if setup.source else None
     if session:
         _begin(session, setup, until=lambda: True)  # A large log is read ahead while Textual is imported.
