@@ -298,7 +298,7 @@ def test_a_failure_of_the_follower_is_shown_without_log_text(tmp_path, monkeypat
 
     async def script(pilot):
         await settled(pilot)
-        monkeypatch.setattr(Session, "read", lambda _: {}["secret"])
+        monkeypatch.setattr(Session, "read", lambda *_: {}["secret"])
         os.utime(path)
         await shows(pilot, "NOT LIVE")
         assert "KeyError" in text_of(pilot.app) and "secret" not in text_of(pilot.app)
@@ -353,7 +353,7 @@ def test_log_text_is_inert_and_keeps_the_columns_in_every_view(home, make, folde
         ):
             await pressing(key)(pilot)
             for panel in pilot.app.screen.query(Panel):
-                rows = [panel.render_line(y).text for y in range(panel.size.height)]
+                rows = [strip.text for strip in panel.render_lines(panel.size.region)]
                 assert all(row.replace("\ufffd", "").isprintable() and cell_len(row) == 80 for row in rows), (
                     rows
                 )

@@ -14,11 +14,11 @@ from time import sleep
 # watchfiles' documented back end. Unlike `watch`, it can be asked again without being set up again.
 from watchfiles._rust_notify import RustNotify
 
-BUSY_NAP, QUIET_NAP = 0.004, 0.025  # Seconds. They trade delay for idle CPU.
+BUSY_NAP, QUIET_NAP = 0.004, 0.018  # Seconds. They trade delay for idle CPU.
 TIMER_MS = 500
 QUIET_AFTER = 2  # Times that the timer has gone off with no change.
 # While events are to be trusted. A look costs as much as waking does.
-NAPS_TO_A_LOOK = 8 if sys.platform == "linux" else 1
+NAPS_TO_A_LOOK = 11 if sys.platform == "linux" else 1
 POLLS = 50  # With no watcher, before another is tried.
 
 

@@ -23,7 +23,8 @@ class Panel(Widget):
         old, self.lines = self.lines, lines
         changed = [y for y in range(max(len(old), len(lines))) if old[y : y + 1] != lines[y : y + 1]]
         if changed:
-            self.refresh(*[Region(0, y, self.size.width, 1) for y in changed])
+            width = self.size.width
+            self.refresh(*[Region(0, y, width, 1) for y in changed])
 
     def show_all(self, lines: Sequence[Line]) -> None:
         """Takes the height that the lines need."""
@@ -33,16 +34,17 @@ class Panel(Widget):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         # The strips carry their whole style, so Textual's pass for borders and backgrounds is skipped.
-        return [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
+        width, height = self.size
+        if len(self._drawn) > 4 * height:
+            self._drawn.clear()
+        return [self._strip(y, width).crop(crop.x, crop.right) for y in crop.line_range]
 
-    def render_line(self, y: int) -> Strip:
-        line, width = self.lines[y] if y < len(self.lines) else [], self.size.width
+    def _strip(self, y: int, width: int) -> Strip:
+        line = self.lines[y] if y < len(self.lines) else []
         key = (width, self.app.theme, *line)
-        if key not in self._drawn:
-            if len(self._drawn) > 4 * self.size.height:
-                self._drawn.clear()
-            self._drawn[key] = self._draw(line, width)
-        return self._drawn[key]
+        if (strip := self._drawn.get(key)) is None:
+            strip = self._drawn[key] = self._draw(line, width)
+        return strip
 
     def _draw(self, line: Line, width: int) -> Strip:
         theme, mono = self.app.theme, self.app.no_color

@@ -9,10 +9,15 @@ import pytest
 
 from meter_core import Cost, cost_of
 from meter_core.catalogue import listed
-from meter_core.catalogue.models import keep_tariffs_in, tariff_of
+from meter_core.catalogue.models import keep_tariffs_in, list_price, tariff_of
 from meter_core.sources.cache import Cache
 from tests.support import codex
 from tests.support.log import START
+
+
+def forget():
+    tariff_of.cache_clear()
+    list_price.cache_clear()
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +25,7 @@ def folder(tmp_path):
     keep_tariffs_in(str(tmp_path / "cache"))
     yield tmp_path / "cache"
     keep_tariffs_in(None)
-    tariff_of.cache_clear()
+    forget()
 
 
 @pytest.fixture
@@ -33,7 +38,7 @@ def asked(monkeypatch):
 
 def run(model, tier="default", sent=START):
     """What a new process makes of a prompt of 100,000 tokens."""
-    tariff_of.cache_clear()
+    forget()
     log = codex.CodexLog(time=sent)
     log.event("thread_settings_applied", thread_settings={"service_tier": tier})
     log.start_turn(model=model)
