@@ -1,6 +1,7 @@
 """The app: wiring only."""
 
 import asyncio
+import gc
 import os
 import signal
 from codecs import getincrementaldecoder
@@ -42,6 +43,13 @@ _SIGNS: list[Line] = [
 ]
 
 
+def _collect() -> None:
+    """Painting makes cycles. Left on, the collector would run just as a key or a write is answered."""
+    new_objects, _, collections = gc.get_count()
+    if new_objects > 2000:
+        gc.collect(1 if collections < 100 else 2)
+
+
 class Ctxtop(App[None]):
     TITLE = "ctxtop"
     CSS_PATH = "app.tcss"
@@ -81,6 +89,7 @@ class Ctxtop(App[None]):
         return self.main
 
     def on_mount(self) -> None:
+        self.set_interval(5, _collect)
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))  # After ctrl+z.
         if os.name == "posix" and not self.is_headless:
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):

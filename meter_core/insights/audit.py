@@ -9,7 +9,7 @@ from msgspec import Struct
 from ..fold.snapshot import Snapshot
 from ..model.items import Part
 from ..model.usage import Totals
-from .carrying import Carrying, Item
+from .carrying import ITEMS_TO_A_STEP, Carrying, Item
 from .changes import Start, start_of_session
 from .cost import Cost
 from .findings import Finding, ranked, worth_compacting
@@ -19,7 +19,6 @@ from .sources import SourceKey, source_of
 from .uses import Uses
 
 UNSETTLED = 2  # The last attempts can still be revised.
-ITEMS_TO_A_STEP = 1000
 
 
 class Spent(Struct, frozen=True):
@@ -81,7 +80,7 @@ class Auditor:
         if not self._carrying.continues(snapshot) or snapshot.billed.inherited != self._inherited:
             self._start_over()
         self._inherited = snapshot.billed.inherited
-        self._uses.count(snapshot, children)
+        yield from self._uses.count(snapshot, children)
         for _ in self._carrying.read(snapshot, max(0, len(snapshot.attempts) - UNSETTLED)):
             self._file()
             yield None

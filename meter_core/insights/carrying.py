@@ -22,6 +22,7 @@ from .contents import UNEXPLAINED, unlogged_name
 from .cost import Cost, charge_of, rates_of
 from .repeats import can_repeat
 
+ROWS_TO_A_STEP, ITEMS_TO_A_STEP = 16, 64  # About a millisecond's work.
 _Stay = tuple[int, int, int, int]  # A slot's order, coming and seq, and the index of a part in it.
 
 
@@ -94,11 +95,11 @@ class Carrying:
         going = _Queue([past.went_after(self._seq) for past in pasts], attrgetter("went"))
         for row in snapshot.attempts.passing(self._done, until):
             if row.count is not None and row.gauge.seq >= self._seq:
-                self._move_to(row.gauge.seq, row.count, coming, going)
+                yield from self._move_to(row.gauge.seq, row.count, coming, going)
             if row.billed:
                 self._charge(row)
             self._done, self._last = self._done + 1, row
-            if not self._done % 128:
+            if not self._done % ROWS_TO_A_STEP:
                 yield
 
     def open_items(self) -> Iterator[Item]:
@@ -113,9 +114,11 @@ class Carrying:
         other._open = {stay: replace(carry) for stay, carry in self._open.items()}
         return other
 
-    def _move_to(self, seq: int, count: Count, coming: _Queue, going: _Queue) -> None:
+    def _move_to(self, seq: int, count: Count, coming: _Queue, going: _Queue) -> Iterator[None]:
         out_of_order = self._summarised = False
-        for slot in going.until(seq):
+        for number, slot in enumerate(going.until(seq), 1):
+            if not number % ITEMS_TO_A_STEP:
+                yield
             self._summarised |= slot.left_by == "summary"
             for at, size in enumerate(slot.sizes):
                 if carry := self._open.pop((slot.order, slot.came, slot.node.seq, at), None):

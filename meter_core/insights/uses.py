@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ..fold.snapshot import Snapshot
 from ..model.items import Part
+from .carrying import ITEMS_TO_A_STEP
 from .sources import SourceKey
 
 _SKILL_FILE = re.compile(r"([\w:.-]+)[/\\]SKILL\.md")
@@ -20,18 +21,20 @@ class Uses:
     def __getitem__(self, key: SourceKey) -> int:
         return self._counts[key]
 
-    def count(self, snapshot: Snapshot, children: Iterable[Snapshot]) -> None:
-        """Adds what is new since the last call."""
-        self._count(snapshot, -2)
+    def count(self, snapshot: Snapshot, children: Iterable[Snapshot]) -> Iterator[None]:
+        """Adds what is new since the last call, in short steps."""
+        yield from self._count(snapshot, -2)
         for child in children:
             # What it had before its first request is a copy of its parent's.
             if first := next((row for row in child.attempts if not row.inherited), None):
-                self._count(child, first.gauge.seq)
+                yield from self._count(child, first.gauge.seq)
         self.whole = not snapshot.billed.delegations and self._seen.keys() >= set(snapshot.billed.spawned)
 
-    def _count(self, member: Snapshot, start: int) -> None:
+    def _count(self, member: Snapshot, start: int) -> Iterator[None]:
         messages, id = member.nodes.pasts[1], member.session.id
-        for slot in messages.came_after(self._seen.get(id, start)):
+        for number, slot in enumerate(messages.came_after(self._seen.get(id, start)), 1):
+            if not number % ITEMS_TO_A_STEP:
+                yield
             if slot.came == slot.order:  # It is new, and not brought back.
                 self._counts.update(use for part in slot.node.parts for use in _uses_of(part))
         self._seen[id] = messages.now

@@ -8,7 +8,6 @@ from meter_core import Audit, Auditor, Relatives, Snapshot
 from .watcher import BREATH_SECONDS, Watcher
 
 REST, MOST_REST_SECONDS = 150, 3  # Times as long as an audit took, so that few writes meet one.
-GIVE_WAY_SECONDS = 0.006  # After each step, while writes are coming. They go slowly beside a busy thread.
 
 
 class AuditWatcher(Watcher[Audit | None]):
@@ -24,11 +23,9 @@ class AuditWatcher(Watcher[Audit | None]):
             self._stop.wait(BREATH_SECONDS)
             if (snapshot := self.snapshot) is not None:
                 relatives, began = self.relatives, thread_time()
-                for audit in self.steps(auditor.steps(snapshot, relatives.snapshots)):
+                for audit in self.gently(auditor.steps(snapshot, relatives.snapshots)):
                     if audit:
                         self.publish(audit)
-                    elif self.snapshot is not snapshot:
-                        self._stop.wait(GIVE_WAY_SECONDS)
                 took = thread_time() - began if self.audited[0] else 0  # The first has all history to read.
                 self.audited = (snapshot, relatives)
                 self._stop.wait(min(MOST_REST_SECONDS, REST * took))

@@ -11,6 +11,7 @@ from meter_core import LogError, Session, Snapshot
 from .watcher import Watcher
 
 PROGRESS_SECONDS = 0.1
+PACKED_MEANWHILE = 2 / 3  # The figures do not wait for the rest, whose memory is needed next anyway.
 
 
 class Reading(Struct, frozen=True):
@@ -40,7 +41,8 @@ class LogWatcher(Watcher[Reading]):
         try:
             for progress in self.steps(session.read(last)):
                 changed = True
-                session.pack()
+                if progress < PACKED_MEANWHILE:
+                    session.pack()
                 if monotonic() - told > PROGRESS_SECONDS:
                     told = monotonic()
                     self.publish(Reading(shown.snapshot, progress))
@@ -49,3 +51,4 @@ class LogWatcher(Watcher[Reading]):
             error = str(refusal).replace(str(session.live_source), "the log")
         if changed or error != shown.error:
             self.publish(Reading(session.snapshot() if session.recognised else None, None, error))
+            session.pack()

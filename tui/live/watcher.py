@@ -3,12 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from threading import Event, Thread
+from time import process_time, thread_time
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
 S = TypeVar("S")
 STOP_SECONDS = 2  # A read from a dead mount never returns, and must not hold up the screen.
 BREATH_SECONDS = 0.08  # A write that wakes a slow thread is being painted, and that comes first.
+WAIT_SECONDS, MOST_WAITS = 0.004, 8
+BUSY_SECONDS = 0.0002  # More than a thread takes to wake and find nothing to do.
 
 
 class _Stopped(Exception):
@@ -48,6 +51,16 @@ class Watcher(ABC, Generic[T]):
                 raise _Stopped
             yield step
 
+    def gently(self, work: Iterable[S]) -> Iterator[S]:
+        """For work that can wait. Keys and writes go slowly beside a busy thread, so it gives way to them."""
+        others = _used_by_others()
+        for step in self.steps(work):
+            yield step
+            for _ in range(MOST_WAITS):
+                before, others = others, _used_by_others()
+                if others - before < BUSY_SECONDS or self._stop.wait(WAIT_SECONDS):
+                    break
+
     def finish(self, work: Iterable[object]) -> None:
         for _ in self.steps(work):
             pass
@@ -74,3 +87,7 @@ class Watcher(ABC, Generic[T]):
         except Exception as error:
             self.failure = f"an internal error ({type(error).__name__})"
             self.publish(self.latest)
+
+
+def _used_by_others() -> float:
+    return process_time() - thread_time()

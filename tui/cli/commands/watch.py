@@ -54,8 +54,6 @@ def show(setup: Setup) -> int:
         _begin(session, setup, until=lambda: session.snapshot().revision)
     app = Ctxtop(setup, session)
     gc.freeze()
-    gc.set_threshold(8000, 10, 100)  # Painting makes cycles. Clearing this many takes a few milliseconds.
-    gc.enable()
     app.run()
     return app.return_code or 0
 
