@@ -1,5 +1,6 @@
 """The list of every session, from which one is chosen. As the monitor it lasts, and raises the alerts."""
 
+from time import monotonic
 from typing import ClassVar
 
 from msgspec.structs import replace
@@ -41,6 +42,7 @@ class Sessions(Screen[Source | None]):
         self.can_leave = not setup.everything
         self._alerter = alerter
         self._setup = setup
+        self._drawn = 0.0
         self._heading, self._view, self._filter, self._keys = Panel(), TableView(), Filter(), Panel()
 
     def compose(self) -> ComposeResult:
@@ -48,10 +50,15 @@ class Sessions(Screen[Source | None]):
 
     def on_mount(self) -> None:
         self.watcher.start()
-        self.set_interval(1, self.on_sessions_published)
+        self.set_interval(1, self._tick)
 
     def on_unmount(self) -> None:
         self.watcher.stop()
+
+    def _tick(self) -> None:
+        """With no session active, every age is in hours or days."""
+        if self.watcher.latest.active or monotonic() > self._drawn + 10:
+            self.on_sessions_published()
 
     def on_sessions_published(self) -> None:
         for member in self.watcher.latest.active if self._setup.everything else ():
@@ -63,6 +70,7 @@ class Sessions(Screen[Source | None]):
         if not self.is_current:
             return
         view, width, wanted = self._view, self.app.size.width, self._filter.value
+        self._drawn = monotonic()
         everyone, now = self.watcher.latest.members, self._setup.now()
         members = matching(everyone or (), wanted)
         chosen = view.item
