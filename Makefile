@@ -59,7 +59,7 @@ screenshots: .venv/.dev
 	$(ALONE) $(BIN)/python -m tests.tools.screenshots
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ctxtop needs Python 3.11 or newer; try make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "ctxtop needs Python 3.14 or newer; try make PYTHON=python3.14")'
 	$(PYTHON) -m venv .venv
 
 # An editable install is not compiled by pip, and start-up takes twice as long until it is.

@@ -1,7 +1,7 @@
 """The settings file. It is optional, options win over it, and ctxtop never writes it."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -9,7 +9,6 @@ from platformdirs import user_cache_dir, user_config_path
 
 from meter_core import LogError, Model
 
-T = TypeVar("T")
 _PLAINER = {
     "Object contains unknown field": "there is no setting",
     "Object missing required field": "it needs",
@@ -48,7 +47,7 @@ def read_settings() -> Settings:
     path = settings_path()
     try:
         text = path.read_text(encoding="utf-8-sig")
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return Settings()
     except OSError as error:
         raise LogError(f"cannot read {path}: {error.strerror}") from error
@@ -66,7 +65,7 @@ def read_settings() -> Settings:
         raise LogError(f"{path}: {error}") from error
 
 
-def _converted(value: Any, kind: type[T], prefix: str) -> T:
+def _converted[T](value: Any, kind: type[T], prefix: str) -> T:
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:

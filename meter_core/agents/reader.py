@@ -14,11 +14,11 @@ from ..tokens.parts import Parts
 from .calls import Calls
 
 # Past these a value is damage, not data.
-Count = Annotated[int, Meta(ge=0, le=10**10)]
-Size = Annotated[int, Meta(gt=0, le=10**10)]
-Delay = Annotated[float, Meta(ge=0, le=1e10)]
+type Count = Annotated[int, Meta(ge=0, le=10**10)]
+type Size = Annotated[int, Meta(gt=0, le=10**10)]
+type Delay = Annotated[float, Meta(ge=0, le=1e10)]
 LAST_MILLISECOND = 2 * 10**14
-Time = Annotated[int, Meta(ge=0, le=LAST_MILLISECOND)]
+type Time = Annotated[int, Meta(ge=0, le=LAST_MILLISECOND)]
 
 # Content blocks have no fixed shape, so a wrong one shows as any of these.
 BAD_RECORD = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)

@@ -22,7 +22,7 @@ class Rates(Struct, frozen=True):
     request: Decimal = Decimal()
 
 
-Tiers = tuple[tuple[int, Rates], ...]  # Each holds for prompts above its size.
+type Tiers = tuple[tuple[int, Rates], ...]  # Each holds for prompts above its size.
 
 
 class Period(Struct, frozen=True):

@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from ..model.items import Header, same_header
 
-BaselineKind = Literal["none", "estimated", "usage"]
-Weight = tuple[BaselineKind, int, int]  # The baseline's kind and tokens, and the change since.
+type BaselineKind = Literal["none", "estimated", "usage"]
+type Weight = tuple[BaselineKind, int, int]  # The baseline's kind and tokens, and the change since.
 
 
 class Anchor(Struct, frozen=True, gc=False):

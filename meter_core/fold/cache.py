@@ -17,7 +17,7 @@ _STATED: dict[str, MissCause] = {
     "params_changed": "config",
 }
 
-Change = tuple[MomentKind, str]
+type Change = tuple[MomentKind, str]
 CAUSES: tuple[MissCause, ...] = ("model", "tools", "system", "summary", "prune", "offload", "config")
 
 

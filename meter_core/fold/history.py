@@ -15,10 +15,10 @@ from .gauge import Gauge
 SAMPLED = 16  # One attempt in so many is never packed,
 EVENTFUL = 4  # nor are so many of a chunk's that are not plain replies.
 
-MissCause = Literal[
+type MissCause = Literal[
     "model", "tools", "system", "summary", "prune", "offload", "config", "idle", "reasoning", "unexplained"
 ]
-MomentKind = Literal[
+type MomentKind = Literal[
     "prune", "summary", "offload", "rewind", "model", "tools", "system", "config", "failure", "miss"
 ]
 

@@ -17,8 +17,8 @@ from ..model.rules import Rules
 from ..model.settings import Model, model_named
 from ..options import OptionNames
 
-WindowSource = Literal["option", "settings", "log", "assumed", "catalogue"]
-MarkSource = Literal["option", "settings", "default", "observed"]
+type WindowSource = Literal["option", "settings", "log", "assumed", "catalogue"]
+type MarkSource = Literal["option", "settings", "default", "observed"]
 
 
 class Limits(Struct, frozen=True, repr_omit_defaults=True):
@@ -42,7 +42,7 @@ class Limits(Struct, frozen=True, repr_omit_defaults=True):
         """The mark or the window, whichever is reached first."""
         return min(filter(None, (self.compact_at, self.window)), default=None)
 
-    def resolved(self, options: OptionNames, listed: int | None, peak_prompt: int) -> "Limits":
+    def resolved(self, options: OptionNames, listed: int | None, peak_prompt: int) -> Limits:
         """With the caller's options before the log's word, and the catalogue's after it."""
         limits = self
         if self.window is None and listed:
@@ -51,7 +51,7 @@ class Limits(Struct, frozen=True, repr_omit_defaults=True):
 
     def overruled(
         self, window: int | None, mark: float | None, by: Literal["option", "settings"], peak_prompt: int
-    ) -> "Limits":
+    ) -> Limits:
         """A mark that is a float is a share of the window."""
         limits = self
         if window:
@@ -69,13 +69,13 @@ class Limits(Struct, frozen=True, repr_omit_defaults=True):
             )
         return limits
 
-    def within_window(self) -> "Limits":
+    def within_window(self) -> Limits:
         """Without a default mark that is that of a larger window."""
         if self.compact_at_source == "default" and self.compact_at != self.ceiling:
             return replace(self, compact_at=None, compact_at_source=None, mark_assumed=False)
         return self
 
-    def _by_reserve(self, peak_prompt: int) -> "Limits":
+    def _by_reserve(self, peak_prompt: int) -> Limits:
         """With the default mark of its window, unless the session has shown another."""
         observed = self.compact_at and self.compact_at_source == "observed"
         if self.reserve is None or self.window is None or observed:

@@ -18,7 +18,7 @@ from ..model.rows import Chunk, Rows, RowsBuilder
 from .sizes import Size
 
 # What took a node out. It is `replaced` by a later form of itself, or by a header without it.
-Exit = Literal["summary", "prune", "rewind", "reasoning", "replaced"]
+type Exit = Literal["summary", "prune", "rewind", "reasoning", "replaced"]
 
 
 class Slot(Struct, gc=False):
@@ -114,7 +114,7 @@ class Nodes(Sequence[Node]):
         """For the insights: the history of the header's parts, and that of the messages."""
         return self._head, self._past
 
-    def at(self, seq: int) -> "Nodes":
+    def at(self, seq: int) -> Nodes:
         """The surface as it was after an earlier seq."""
         return Nodes(self._past, self._head, min(seq, self._seq), self._settled_until, self._revisions)
 
@@ -123,20 +123,20 @@ class Nodes(Sequence[Node]):
         seq = self._seq if known_at is None else min(known_at, self._past.now)
         return self._sized((*self._head.slots(self._seq), *self._past.slots(self._seq)), seq)
 
-    def relabelled(self, relabel: Callable[[Part], Part]) -> "Nodes":
+    def relabelled(self, relabel: Callable[[Part], Part]) -> Nodes:
         """A view whose `parts` have been through this."""
         view = self.at(self._seq)
         view._relabel = relabel
         return view
 
-    def changes_since(self, earlier: "Nodes") -> tuple[list[Part], list[Part]] | None:
+    def changes_since(self, earlier: Nodes) -> tuple[list[Part], list[Part]] | None:
         """The parts to take from another view's, and to add, to get these. None if that is not few."""
         before, after = self._newest(earlier) or self._unlike(earlier)
         if len(before) > FEW or any(slot.order < 0 for slot in (*before, *after)):  # The header's.
             return None
         return earlier._sized(before, earlier._seq), self._sized(after, self._seq)
 
-    def _newest(self, earlier: "Nodes") -> tuple[list[Slot], list[Slot]] | None:
+    def _newest(self, earlier: Nodes) -> tuple[list[Slot], list[Slot]] | None:
         """If the log has only grown since, nothing but the end of each view can differ."""
         old, new, settled = earlier._past, self._past, earlier._settled_until
         if (earlier._seq, self._seq) != (old.now, new.now) or old.journal is not new.journal:
@@ -147,7 +147,7 @@ class Nodes(Sequence[Node]):
             return None
         return old.lately(settled), new.lately(settled)
 
-    def _unlike(self, other: "Nodes") -> tuple[list[Slot], list[Slot]]:
+    def _unlike(self, other: Nodes) -> tuple[list[Slot], list[Slot]]:
         theirs, mine = ([*one._head.slots(one._seq), *one._past.slots(one._seq)] for one in (other, self))
         first, last = sorted((other._seq, self._seq))
         resized = {

@@ -31,9 +31,9 @@ class Size(Struct, gc=False, eq=False):
     tokens: int
     basis: Basis
     since: int
-    earlier: "Size | None" = None
+    earlier: Size | None = None
 
-    def at(self, seq: int) -> "Size":
+    def at(self, seq: int) -> Size:
         size = self
         while size.since > seq and size.earlier is not None:
             size = size.earlier
@@ -50,7 +50,7 @@ class Sizes:
 
     def __init__(self, rules: Rules) -> None:
         self.total = 0
-        self.of_kind: dict[PartKind, int] = dict.fromkeys(get_args(PartKind), 0)
+        self.of_kind: dict[PartKind, int] = dict.fromkeys(get_args(PartKind.__value__), 0)
         self.unlogged: int | None = None  # A system prompt and tools that the log lacks.
         self.unexplained = 0  # Growth that nothing in the log can account for.
         self.revisions = 0  # How often sizes that had been settled were changed.

@@ -25,7 +25,7 @@ from .projections import ContextBreakdown, ContextPressure
 from .state import State
 from .turns import Turns
 
-Doing = Literal["idle", "waiting", "tool", "backoff", "compacting"]
+type Doing = Literal["idle", "waiting", "tool", "backoff", "compacting"]
 SILENT_MS = 10 * 60_000
 
 

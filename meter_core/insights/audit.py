@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import batched, chain
 
 from msgspec import Struct
 
@@ -87,8 +87,7 @@ class Auditor:
         self._file()
         latest, recent = self._carrying.fork(), Ledger()
         yield from latest.read(snapshot, len(snapshot.attempts))
-        items = chain(latest.closed, latest.open_items())
-        while some := list(islice(items, ITEMS_TO_A_STEP)):
+        for some in batched(chain(latest.closed, latest.open_items()), ITEMS_TO_A_STEP, strict=False):
             yield None
             recent.add(some)
         yield self._report(snapshot, latest, recent)

@@ -105,7 +105,7 @@ class Carrying:
     def open_items(self) -> Iterator[Item]:
         return (self._item(carry, in_window=True) for carry in self._open.values())
 
-    def fork(self) -> "Carrying":
+    def fork(self) -> Carrying:
         """A copy to take the newest attempts into, which may yet be revised."""
         other = copy(self)
         other.closed, other.others = [], dict(self.others)

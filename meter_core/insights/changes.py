@@ -41,7 +41,7 @@ class Start(Struct, frozen=True):
     unlogged: int
 
 
-Placed = tuple[Hashable, Part]  # With what makes a later part a new form of this one.
+type Placed = tuple[Hashable, Part]  # With what makes a later part a new form of this one.
 
 
 def changes_between(snapshot: Snapshot, start: int, end: int) -> list[Change]:

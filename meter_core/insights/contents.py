@@ -63,7 +63,7 @@ class Contents:
         groups = sorted((*self._groups.values(), *self._others[:1]), key=lambda one: (-one.tokens, one.name))
         return [group for group in (*groups, *self._others[1:]) if group.tokens]
 
-    def show(self, nodes: Nodes, gauge: Gauge) -> "Contents":
+    def show(self, nodes: Nodes, gauge: Gauge) -> Contents:
         squeezed = gauge.tokens < gauge.sized.total and not self._fixed
         changes = None if squeezed or self._nodes is None else nodes.changes_since(self._nodes)
         if changes is None or any(part.kind == "system" for part in chain(*changes)):

@@ -17,7 +17,7 @@ class Cost(Struct, frozen=True):
     priced: Decimal | None = None
     unpriced: int = 0
 
-    def __add__(self, other: "Cost") -> "Cost":
+    def __add__(self, other: Cost) -> Cost:
         priced = self.priced if other.priced is None else other.priced + (self.priced or 0)
         return Cost(priced, self.unpriced + other.unpriced)
 

@@ -13,7 +13,7 @@ from ..fold.nodes import Exit, Nodes, Slot
 from ..model.items import Part
 from .query import Excerpt
 
-LeftBy = Literal["summary", "prune", "rewind"]
+type LeftBy = Literal["summary", "prune", "rewind"]
 _LEFT_BY: dict[Exit | None, LeftBy] = {
     "summary": "summary",
     "prune": "prune",
@@ -56,7 +56,7 @@ class Fates:
         self._summaries: list[tuple[int, Part]] = []
         self._now = -2
 
-    def show(self, nodes: Nodes) -> "Fates":
+    def show(self, nodes: Nodes) -> Fates:
         head, messages = nodes.pasts
         for slot in head.came_after(self._now):
             self._stays["head", slot.node.parts[0].digest].append(slot)

@@ -1,7 +1,7 @@
 """What to change, ranked by what it would save."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
 from typing import Literal
 
@@ -17,7 +17,7 @@ from .outlook import CompactNow
 from .sources import SourceKey, source_of
 from .uses import Uses
 
-FindingKind = Literal["unused-tools", "repeat", "large", "cache", "compact-now"]
+type FindingKind = Literal["unused-tools", "repeat", "large", "cache", "compact-now"]
 _Suspect = tuple[FindingKind, str]
 MOST, MOST_ALIKE = 5, 3
 LEAST_SHARE, LEAST_TOKENS = 0.02, 20_000  # A finding saves this much of the bill, and this many tokens.
@@ -70,13 +70,13 @@ class Waste:
         self._offered: list[Item] = []
         self._suspects: dict[_Suspect, list[Item]] = defaultdict(list)
 
-    def add(self, items: list[Item]) -> None:
+    def add(self, items: Sequence[Item]) -> None:
         self._offered += filter(_is_offered, items)
         for item in items:
             if key := _suspect(item):
                 self._suspects[key].append(item)
 
-    def findings(self, rest: "Waste", carrying: Carrying, uses: Uses) -> Iterator[Finding]:
+    def findings(self, rest: Waste, carrying: Carrying, uses: Uses) -> Iterator[Finding]:
         yield from _unused([*self._offered, *rest._offered], uses, carrying.requests)
         suspects = self._suspects | {
             key: self._suspects.get(key, []) + more for key, more in rest._suspects.items()

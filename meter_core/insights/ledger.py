@@ -1,7 +1,7 @@
 """Items, filed under their sources."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
@@ -38,7 +38,7 @@ class Ledger:
         self.waste = Waste()
         self._accounts: dict[SourceKey, _Account] = defaultdict(_Account)
 
-    def add(self, items: list[Item]) -> None:
+    def add(self, items: Sequence[Item]) -> None:
         self.waste.add(items)
         carried = [item for item in items if item.requests]
         for index, item in enumerate(carried, self.items.count):

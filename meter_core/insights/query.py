@@ -42,7 +42,7 @@ class Query:
         for found in self._pattern.finditer(folded):
             yield bisect_right(ends, found.start()), bisect_left(ends, found.end()) + 1
 
-    def excerpts(self, text: str) -> "tuple[int, tuple[Excerpt, ...]]":
+    def excerpts(self, text: str) -> tuple[int, tuple[Excerpt, ...]]:
         """The number of matches; and the first, middle and last, so that one is in what a prune cuts."""
         if not (spans := list(self.spans(text))):
             return 0, ()
@@ -73,7 +73,7 @@ class Excerpt(Struct, frozen=True, gc=False):
         before = "…" + before[-BEFORE:] if len(before) > BEFORE or self.start > LEAD else before.lstrip()
         return before, match, after + "…" if goes_on else after.rstrip()
 
-    def likeness(self, other: "Excerpt") -> int:
+    def likeness(self, other: Excerpt) -> int:
         """For how many characters on either side of the match the two agree."""
         mine, theirs = ((one._around[: one._at][::-1], one._around[one._at :]) for one in (self, other))
         return sum(len(commonprefix(two)) for two in zip(mine, theirs, strict=True))  # noqa: RUF071 (no paths)

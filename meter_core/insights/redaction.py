@@ -5,7 +5,7 @@ It goes through every field, so a string survives only if it is one of ctxtop's 
 
 from collections import defaultdict
 from functools import cache
-from typing import Any, Literal, TypeVar, cast, get_args, get_origin
+from typing import Any, Literal, TypeAliasType, cast, get_args, get_origin
 
 from msgspec import Struct
 from msgspec.structs import fields, replace
@@ -20,7 +20,6 @@ from .audit import Spent, StartUp
 from .findings import Finding
 from .sources import PLAIN, source_of
 
-T = TypeVar("T")
 _NOT_SHOWN = {"rules", "options"}
 _OWN_FIELDS = {"wording", "advice"}
 _TOOLS = """agent apply_patch bash edit exec exec_command glob grep read shell shell_command skill
@@ -38,7 +37,7 @@ class Redactor:
         self._numbers: dict[str, dict[str, int]] = defaultdict(dict)
         self._done: dict[int, tuple[object, object]] = {}
 
-    def __call__(self, value: T) -> T:
+    def __call__[T](self, value: T) -> T:
         return cast(T, self._walk(value, "text"))
 
     def _walk(self, value: Any, field: str) -> Any:
@@ -56,7 +55,7 @@ class Redactor:
             return type(value)(self._walk(one, field) for one in value)
         return value
 
-    def _rows(self, rows: Rows[T], field: str) -> Rows[T]:
+    def _rows[T](self, rows: Rows[T], field: str) -> Rows[T]:
         redacted = RowsBuilder[T]()
         redacted.extend([self._walk(row, field) for row in rows])
         return redacted.view()
@@ -107,6 +106,8 @@ def _text_fields(kind: type[Struct]) -> list[str]:
     """All but those that can only be numbers or ctxtop's own words."""
 
     def is_closed(annotation: object) -> bool:
+        if isinstance(annotation, TypeAliasType):
+            return is_closed(annotation.__value__)
         if annotation in (int, float, bool, type(None)) or get_origin(annotation) is Literal:
             return True
         return bool(get_args(annotation)) and all(map(is_closed, get_args(annotation)))

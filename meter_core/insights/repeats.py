@@ -6,7 +6,7 @@ from ..model.items import Part
 
 LEAST_TEXT = 50  # Tokens. Shorter texts recur by nature: "ok", "The file has been updated".
 REPEATABLE = ("result", "user", "injected")
-Key = tuple[str, int]
+type Key = tuple[str, int]
 
 
 class Repeats:

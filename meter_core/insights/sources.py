@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ..model.items import Part
 
-SourceKey = tuple[str, str]  # Its kind and label.
+type SourceKey = tuple[str, str]  # Its kind and label.
 PLAIN = {
     "system": "system prompt",
     "user": "your messages",

@@ -9,9 +9,9 @@ from .identity import Identity
 from .items import Header, Node
 from .usage import Failure, Outcome, Quota, Usage
 
-Trigger = Literal["pressure", "overflow", "manual", "unknown"]
-Step = tuple[int, int]  # A turn's number, and the step's within it.
-Key = str | int | tuple[str | int, ...]  # Tells a request from the others of its log.
+type Trigger = Literal["pressure", "overflow", "manual", "unknown"]
+type Step = tuple[int, int]  # A turn's number, and the step's within it.
+type Key = str | int | tuple[str | int, ...]  # Tells a request from the others of its log.
 UNNAMED_MODEL = "an unnamed model"  # For a side call that may have gone to another than the session's.
 
 
@@ -250,7 +250,7 @@ class Lost(_Event):
     """This record, and perhaps more after it, could not be read."""
 
 
-Event = (
+type Event = (
     Identified
     | Titled
     | Copied

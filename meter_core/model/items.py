@@ -7,14 +7,14 @@ from msgspec.structs import replace
 
 from .identity import Place
 
-PartKind = Literal[
+type PartKind = Literal[
     "system", "schema", "user", "injected", "reply", "reasoning", "call", "result", "attachment", "summary"
 ]
 
-OriginKind = Literal["file", "command", "tool", "mcp", "memory", "skill", "hook"]
+type OriginKind = Literal["file", "command", "tool", "mcp", "memory", "skill", "hook"]
 # A size is the provider's count, a share of one, or the estimate at the session's own ratio.
-Basis = Literal["measured", "shared", "estimated"]
-Setting = str | int | float | bool | tuple[str, ...] | None
+type Basis = Literal["measured", "shared", "estimated"]
+type Setting = str | int | float | bool | tuple[str, ...] | None
 OUTPUT: tuple[PartKind, ...] = ("reply", "reasoning", "call")  # What the model itself wrote.
 LABEL = 72  # Characters of a text that are kept to recognise it by.
 
@@ -57,7 +57,7 @@ class Part(Struct, frozen=True, gc=False, array_like=True):
         cut = len(self.label) == LABEL and self.origin is None
         return self.label.strip() + "…" if cut else self.label.strip()
 
-    def sized(self, tokens: int, basis: Basis) -> "Part":
+    def sized(self, tokens: int, basis: Basis) -> Part:
         return replace(self, tokens=tokens, basis=basis, _estimate=self.estimated_tokens)
 
 

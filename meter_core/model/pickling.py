@@ -25,7 +25,7 @@ _OTHERS = {
     ("collections", "deque"),
     ("msgspec", "Raw"),
 }
-Piece = bytes | memoryview
+type Piece = bytes | memoryview
 
 
 def given(*what: object) -> Any:

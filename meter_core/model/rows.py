@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from operator import attrgetter
-from typing import Generic, TypeVar, overload
+from typing import overload
 
-T = TypeVar("T")
 CHUNK = 128
 UNPACKED = 8  # The newest chunks are in use, and are never packed.
 
 
-class Chunk(Generic[T]):
+class Chunk[T]:
     """A run of rows. Packed, it takes a tenth of the memory, and only a few rows are `at_hand`."""
 
     __slots__ = ("_packed", "_rows", "at_hand", "length")
@@ -57,7 +56,7 @@ class Chunk(Generic[T]):
 _rows_of = attrgetter("rows")
 
 
-class Rows(Sequence[T]):
+class Rows[T](Sequence[T]):
     """An immutable sequence. Its full chunks are shared with earlier and later views."""
 
     __slots__ = ("_chunks", "_tail")
@@ -116,7 +115,7 @@ class Rows(Sequence[T]):
         return f"Rows({list(self)!r})"
 
 
-class RowsBuilder(Generic[T]):
+class RowsBuilder[T]:
     __slots__ = ("_chunks", "_packed", "_tail", "_view", "count")
 
     def __init__(self) -> None:

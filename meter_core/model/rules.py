@@ -9,7 +9,7 @@ from .items import Attachment
 from .settings import Model
 
 # From (provider, model) to the tokens of one image. A model of None stands for the provider's others.
-Routes = Mapping[tuple[str, str | None], Callable[[Attachment], int]]
+type Routes = Mapping[tuple[str, str | None], Callable[[Attachment], int]]
 
 
 class Rules(Struct, frozen=True, kw_only=True):

@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import TypeVar
 
-T = TypeVar("T", bound=Hashable)
-Link = tuple[str | None, str | None]  # A session's name, and that of the one that it works for.
+type Link = tuple[str | None, str | None]  # A session's name, and that of the one that it works for.
 
 
-def walk(top: T, children: Mapping[T, Sequence[T]], seen: set[T]) -> Iterator[tuple[T, int]]:
+def walk[T: Hashable](top: T, children: Mapping[T, Sequence[T]], seen: set[T]) -> Iterator[tuple[T, int]]:
     """Each with its depth, before its own children. Logs can point in a circle, so none comes twice."""
     waiting = [(top, 0)]
     while waiting:

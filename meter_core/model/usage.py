@@ -4,7 +4,7 @@ from typing import Annotated, Literal, final
 
 from msgspec import Meta, Struct
 
-Outcome = Literal["running", "ok", "max-tokens", "error", "aborted", "interrupted"]
+type Outcome = Literal["running", "ok", "max-tokens", "error", "aborted", "interrupted"]
 
 
 @final
@@ -33,7 +33,7 @@ class Usage(Struct, frozen=True, gc=False):
     def prompt(self) -> int:
         return self.uncached_input_tokens + (self.cache_read_tokens or 0) + (self.cache_write_tokens or 0)
 
-    def unless_zero(self) -> "Usage | None":
+    def unless_zero(self) -> Usage | None:
         """Some agents and gateways log zeros for usage that never came."""
         return self if self.output_tokens or self.prompt else None
 
@@ -47,7 +47,7 @@ class Totals(Struct, frozen=True, gc=False, rename="camel"):
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
 
-    def plus(self, other: "Usage | Totals | None", times: int = 1) -> "Totals":
+    def plus(self, other: Usage | Totals | None, times: int = 1) -> Totals:
         if other is None:
             return self
         return Totals(

@@ -80,7 +80,7 @@ class Ahead:
                     self._fresh.tally.take(news)
                 self.weight = step.weight
                 yield step.done
-        except (ValueError, LogError):
+        except ValueError, LogError:
             raise RewrittenError from None
 
     def feeder(self) -> Feeder:

@@ -18,7 +18,7 @@ from .pipeline import Hooks, Pipeline
 from .tally import StopReading, Tally
 
 BYTES_LIKE_A_LINE = 8000  # So many take about as long to read as a record does to fold.
-Offer = Callable[["Feeder"], None]
+type Offer = Callable[["Feeder"], None]
 
 
 class _Input:
@@ -38,7 +38,7 @@ class _Input:
         self.weight = 0
         return self.records.resume()
 
-    def before(self, batch: Batch) -> "_Input | None":
+    def before(self, batch: Batch) -> _Input | None:
         if (records := self.records.before(batch)) is None:
             return None
         earlier = copy(self)

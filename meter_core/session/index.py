@@ -90,7 +90,7 @@ class Index:
     def find(self, name: str | os.PathLike[str]) -> Source:
         """A log file, a session's folder, an export ZIP, or the start of an id."""
         given = os.fspath(name)
-        if os.path.isdir(given):  # noqa: PTH112 (unlike Path's, it takes any name without raising)
+        if os.path.isdir(given):  # noqa: PTH112 (an empty name is no folder)
             return self._in_folder(Path(os.path.abspath(given)))  # noqa: PTH100
         path = os.path.abspath(given)  # noqa: PTH100
         for agent in () if path.endswith(_LOG_SUFFIXES) else self._agents:

@@ -42,7 +42,7 @@ class Damaged(Struct, tag=True):
     problem: Problem
 
 
-News = Recognised | Entries | Damaged
+type News = Recognised | Entries | Damaged
 
 
 class Tally:

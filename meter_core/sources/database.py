@@ -11,14 +11,12 @@ from collections.abc import Callable, Container
 from contextlib import closing
 from pathlib import Path
 from time import monotonic, sleep
-from typing import TypeVar
 
 from ..errors import LogError
 from ..model.identity import Source
 from .files import status
 from .wal import has_commit
 
-T = TypeVar("T")
 Connection = sqlite3.Connection
 PATIENCE_SECONDS = 0.5
 UNKNOWN_LAYOUT = "has a layout that this version of ctxtop does not know"
@@ -34,7 +32,7 @@ class DamagedError(LogError):
     pass
 
 
-def read(path: str, tables: Container[str], work: Callable[[Connection], T]) -> T:
+def read[T](path: str, tables: Container[str], work: Callable[[Connection], T]) -> T:
     """`work` sees one state of those tables, and no others. It may be called again. Raises LogError."""
     status(Source(path))
     real, deadline = os.path.realpath(path), monotonic() + PATIENCE_SECONDS
@@ -103,7 +101,7 @@ def _how_to_open(path: str) -> str:
     return _WITH_OWN_INDEX if log and has_commit(f"{path}-wal") else _FILE_ALONE
 
 
-def _transact(path: str, how: str, tables: Container[str], work: Callable[[Connection], T]) -> T:
+def _transact[T](path: str, how: str, tables: Container[str], work: Callable[[Connection], T]) -> T:
     def authorise(action: int, table: str | None, *_: str | None) -> int:
         barred = action == sqlite3.SQLITE_READ and table != "sqlite_master" and table not in tables
         return sqlite3.SQLITE_DENY if barred else sqlite3.SQLITE_OK

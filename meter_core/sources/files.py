@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _CAPPED_METHODS = (0, 8)  # Stored and deflated. zipfile puts no cap on what the others expand to.
 
-Read = Callable[[int, int], bytes]  # Takes an offset and a size.
+type Read = Callable[[int, int], bytes]  # Takes an offset and a size.
 
 
 def status(source: Source) -> os.stat_result:
@@ -80,7 +80,7 @@ def _read(source: Source, offset: int, size: int) -> bytes:
 
 
 @contextmanager
-def _archive(source: Source) -> Iterator["ZipFile"]:
+def _archive(source: Source) -> Iterator[ZipFile]:
     import zipfile
     import zlib
 

@@ -6,10 +6,8 @@
 """
 
 from collections.abc import Iterator
-from functools import cached_property
+from compression.zstd import ZstdDecompressor, ZstdError
 from sys import maxsize
-
-from zstandard import ZstdDecompressor, ZstdError
 
 from ..model.identity import Problem
 from . import limits, runs
@@ -17,7 +15,7 @@ from .files import Read
 
 MAGIC = b"\x28\xb5\x2f\xfd"
 SKIPPABLE = b"\x2a\x4d\x18"  # Follows the first byte of a frame that holds no text.
-SLICE = 2048  # zstandard cannot cap its output, so its input is capped: this gives 64 MiB at most.
+SLICE = 4096  # Of input. What follows a frame's end in it is copied, and most frames are small.
 BLOCK = 1 << 17  # A torn frame cannot swallow more than one block of what follows it without an error.
 # Which of these it looks like depends on how much follows it, so they are not told apart.
 _DAMAGED = "a zstd frame is cut short, corrupt or fails its checksum"
@@ -43,13 +41,6 @@ class Frames:
         self._held = b""
         self._held_at = 0
         self._end = 0  # Of the frame last decompressed.
-
-    @cached_property
-    def _zstd(self) -> ZstdDecompressor:
-        return ZstdDecompressor()
-
-    def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "_zstd"}
 
     def read(self, read: Read) -> Iterator[tuple[int, bytes] | Problem]:
         """Yields the text of whole frames, with the offset of the first of them."""
@@ -102,13 +93,13 @@ class Frames:
         return b"".join(kept) if size <= limits.FRAME_MEMORY else None
 
     def _pieces(self, read: Read, at: int) -> Iterator[bytes]:
-        frame = self._zstd.decompressobj()
+        frame = ZstdDecompressor()
         while not frame.eof:
-            data = self._slice(read, at)
-            if not data:
+            data = b""
+            if frame.needs_input and not (data := self._slice(read, at)):
                 raise _TornError
             at += len(data)
-            yield frame.decompress(data)
+            yield frame.decompress(data, max_length=limits.MIB)
         self._end = at - len(frame.unused_data)
 
     def _slice(self, read: Read, at: int) -> bytes:
@@ -131,7 +122,7 @@ class Frames:
         while (at := self._next_magic(read, at + 1)) + len(MAGIC) <= end:
             try:
                 self._whole(read, at)
-            except (_TornError, _TooLargeError, ZstdError):
+            except _TornError, _TooLargeError, ZstdError:
                 continue
             return True
         return False

@@ -1,18 +1,16 @@
 """Decoding one line of a log."""
 
 import re
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import orjson
-
-T = TypeVar("T")
 
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 _ESCAPE = rb"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(\\u[dD][89a-fA-F]..)"
 
 
-def decode(line: bytes, decoder: msgspec.json.Decoder[T]) -> T:
+def decode[T](line: bytes, decoder: msgspec.json.Decoder[T]) -> T:
     """Raises ValueError: a `msgspec.ValidationError` if it is the shape that is wrong."""
     try:
         return decoder.decode(line)

@@ -60,7 +60,7 @@ class Records(ABC):
         """Whether it can be stored in a checkpoint as it is."""
 
     @abstractmethod
-    def before(self, batch: Batch) -> "Records | None":
+    def before(self, batch: Batch) -> Records | None:
         """Itself as it was before `new` gave this latest batch, if it could have been stored then."""
 
     @abstractmethod

@@ -1,15 +1,14 @@
 """Decompresses runs of small frames on another core, while the caller reads the runs before.
 
-A log has a frame for each write. zstandard takes the GIL back after each, which leaves a second
+A log has a frame for each write. Python's zstd takes the GIL back after each, which leaves a second
 thread nothing to gain; cramjam does a whole run in one call. This is only a short cut: at anything
 unusual it stops, and `Frames` goes on from there one frame at a time.
 """
 
 from collections.abc import Iterator
+from compression.zstd import ZstdError, get_frame_size
 from contextlib import suppress
 from itertools import islice
-
-from zstandard import FRAME_HEADER, ZstdError, frame_header_size
 
 from .files import Read
 
@@ -34,17 +33,8 @@ def _runs(read: Read, start: int) -> Iterator[tuple[int, bytes]]:
 
 
 def _frame_ends(data: bytes) -> Iterator[int]:
-    """Walks the block headers of the whole frames at the start of `data` (RFC 8878, section 3.1.1)."""
-    at = 0
-    with suppress(IndexError, ZstdError):
-        while data.startswith(FRAME_HEADER, at):
-            checksum = data[at + 4] & 4
-            at += frame_header_size(data[at : at + 18])
-            last = 0
-            while not last:
-                block = data[at] | data[at + 1] << 8 | data[at + 2] << 16
-                last, is_one_byte_repeated = block & 1, block & 6 == 2
-                at += 3 + (1 if is_one_byte_repeated else block >> 3)
-            at += checksum
-            if at <= len(data):
-                yield at
+    """Of the whole frames at the start of `data`."""
+    end, view = 0, memoryview(data)
+    with suppress(ZstdError):
+        while True:
+            yield (end := end + get_frame_size(view[end:]))

@@ -122,14 +122,14 @@ class Tail(Records):
             self._summed += len(piece)
         return data
 
-    def proof(self) -> "Proof":
+    def proof(self) -> Proof:
         return Proof(self.source, self._summed, tuple(self._sums))
 
     @property
     def at_rest(self) -> bool:
         return self.source.member is None and self._lines.at_rest
 
-    def before(self, batch: Batch) -> "Tail | None":
+    def before(self, batch: Batch) -> Tail | None:
         if batch.first != batch.span.line or not batch.lines[0]:  # An empty one has just been reported.
             return None
         earlier = copy(self)

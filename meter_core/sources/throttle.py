@@ -3,11 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic, thread_time
-from typing import Generic, TypeVar
 
 FREE_SECONDS = 0.001
-K = TypeVar("K")
-V = TypeVar("V")
 
 
 class Throttle:
@@ -26,7 +23,7 @@ class Throttle:
         self._cost, self._done = thread_time() - start, monotonic()
 
 
-class Recent(Generic[K, V]):
+class Recent[K, V]:
     """Remembers answers that were costly to find, for a while. Cheap ones are always fresh.
 
     The more it has, the longer each stands, so that all together take the same small share of a core.

@@ -25,7 +25,7 @@ def has_commit(path: str) -> bool:
                     frame[16:24],
                     any(frame[4:8]),
                 )
-    except (OSError, KeyError, struct.error):
+    except OSError, KeyError, struct.error:
         pass
     return False
 

@@ -10,7 +10,7 @@ from threading import Thread, current_thread
 import cramjam
 
 ROOM = 4 << 20  # For a run's text.
-Run = tuple[int, bytes]  # Where it ends; and its frames, or its text.
+type Run = tuple[int, bytes]  # Where it ends; and its frames, or its text.
 
 
 def in_a_thread(first: list[Run], rest: Iterator[Run]) -> Iterator[Run]:

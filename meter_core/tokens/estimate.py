@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-Block = Mapping[str, Any]
+type Block = Mapping[str, Any]
 OVERHEAD = 4
 
 _MAYBE_FLOAT = re.compile(r"\d[.e][-+\d]|\d{22}")

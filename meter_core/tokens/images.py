@@ -53,5 +53,5 @@ def _pixels(data: str) -> tuple[int, int] | None:
         start = b64decode(data if data.startswith(_WEBP) else data[:_HEADER_CHARACTERS])
         with catch_warnings(action="ignore"):  # Of a size that would be costly to decode; nothing is.
             return Image.open(BytesIO(start), formats=("PNG", "JPEG", "GIF", "WEBP")).size
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except OSError, ValueError, Image.DecompressionBombError:
         return None

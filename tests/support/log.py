@@ -2,8 +2,7 @@
 
 import json
 import re
-
-from zstandard import ZstdCompressor
+from compression.zstd import CompressionParameter, compress
 
 from meter_core import LogError, Meter
 
@@ -28,7 +27,9 @@ def outcome(session):
 
 
 def frame(data):
-    return ZstdCompressor(write_checksum=True, write_content_size=False).compress(data)
+    return compress(
+        data, options={CompressionParameter.checksum_flag: 1, CompressionParameter.content_size_flag: 0}
+    )
 
 
 def words(tokens):

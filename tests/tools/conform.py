@@ -23,7 +23,7 @@ from typing import Any
 
 from tests.support.terminal import CTXTOP
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 HOMES = ("HOME", "DSH_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR", "XDG_DATA_HOME")
 BUCKETS = ("uncachedInputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 

@@ -8,11 +8,11 @@ import resource
 import signal
 import subprocess
 import sys
+from compression.zstd import ZstdFile
 from functools import partial
 from pathlib import Path
 
 import pytest
-from zstandard import ZstdCompressor
 
 from meter_core import open_log
 from meter_core.agents.dsh.home import project_folder
@@ -230,7 +230,7 @@ def test_a_damaged_log_gives_figures_and_exit_3(log, command):
 
 
 def test_a_4_gb_bomb_is_refused_within_2_gb(log):
-    with log.open("ab") as file, ZstdCompressor(level=1).stream_writer(file) as bomb:
+    with ZstdFile(log, "a", level=1) as bomb:
         for _ in range(64):
             bomb.write(bytes(64 << 20))
     done = run(

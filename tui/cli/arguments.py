@@ -3,7 +3,6 @@
 import re
 from argparse import ArgumentTypeError
 
-HIDDEN = "\0"  # Before a word, it keeps the parser from taking that for an option.
 _NUMBER = r"(\d{1,15}(?:\.\d{1,9})?)"
 
 
@@ -58,11 +57,7 @@ def alert(text: str) -> dict[str, object]:
     )
 
 
-def unhidden(word: str) -> str:
-    return word.removeprefix(HIDDEN)
-
-
 def words(text: str) -> str:
-    if not unhidden(text).strip():
+    if not text.strip():
         raise ArgumentTypeError("it is empty")
-    return unhidden(text)
+    return text

@@ -7,14 +7,15 @@ compressed shares, and memory is about level however many there are.
 import os
 import pickle
 import signal
+import sys
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from compression.zstd import compress, decompress
 from functools import lru_cache, partial
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
-from zstandard import compress, decompress
 
 from meter_core import Listing, OptionNames
 from meter_core.model.tree import Link, in_families
@@ -64,21 +65,20 @@ def _on_every_core(measure: Callable[[Share], Share], shares: list[Share]) -> li
     if _cores() < 2 or len(shares) < 2 or sum(share.work for share in shares) < WORTH_SHARING:
         return list(map(measure, shares))
     from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import active_children
+    from multiprocessing import get_context
 
+    # A forked worker has its imports already.
+    context = get_context("fork" if sys.platform == "linux" else None)
     try:
-        with ProcessPoolExecutor(
-            _cores(), initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_DFL)
-        ) as pool:
+        with ProcessPoolExecutor(_cores(), context, signal.signal, (signal.SIGINT, signal.SIG_DFL)) as pool:
             # On Ctrl-C, `map` would cancel what is left, and the pool would then print a traceback.
             try:
                 work = [pool.submit(measure, one) for one in sorted(shares, key=lambda one: -one.work)]
                 return [one.result() for one in work]
             except BaseException:
-                for worker in active_children():
-                    worker.terminate()
+                pool.terminate_workers()
                 raise
-    except (OSError, NotImplementedError):  # Some sandboxes allow no processes or no semaphores.
+    except OSError, NotImplementedError:  # Some sandboxes allow no processes or no semaphores.
         return list(map(measure, shares))
 
 
@@ -92,4 +92,4 @@ def _packed(sessions: object) -> bytes:
 
 
 def _cores() -> int:
-    return min(MOST_CORES, os.cpu_count() or 1)
+    return min(MOST_CORES, os.process_cpu_count() or 1)

@@ -7,7 +7,7 @@ from itertools import takewhile, zip_longest
 from meter_core import AGENTS
 
 from .. import __version__
-from .arguments import HIDDEN, alert, amount, count, mark, percentage, tokens, unhidden, words
+from .arguments import alert, amount, count, mark, percentage, tokens, words
 
 _SESSION = (
     "a log file, a session folder, an export ZIP, the start of an id, or - for standard input"
@@ -70,16 +70,14 @@ COMMANDS = {
 def parse(arguments: Sequence[str]) -> tuple[str, argparse.Namespace]:
     """The command, which may follow options, and its arguments."""
     rest = list(takewhile("--".__ne__, arguments))
-    literal = [HIDDEN + word for word in arguments[len(rest) + 1 :]]  # Intermixed parsing loses `--`.
+    literal = arguments[len(rest) :]
     command = next((word for word in rest if word in COMMANDS), "watch")
     if command in rest:
         rest.remove(command)
     # A bare --color must not take the session for its value.
     pairs = zip_longest(rest, rest[1:])
     rest = ["--color=always" if word == "--color" and after not in _COLORS else word for word, after in pairs]
-    parser = _parser(command)
-    several = command in ("search", "diff", "check")  # Options can stand between their other arguments.
-    return command, (parser.parse_intermixed_args if several else parser.parse_args)([*rest, *literal])
+    return command, _parser(command).parse_intermixed_args([*rest, *literal])
 
 
 def _parser(command: str) -> argparse.ArgumentParser:
@@ -94,11 +92,27 @@ def _parser(command: str) -> argparse.ArgumentParser:
         description=about,
         epilog="\n\n".join(sections),
         formatter_class=argparse.RawDescriptionHelpFormatter,
+        add_help=False,
+        suggest_on_error=True,
     )
-    parser.add_argument("--version", action="version", version=f"ctxtop {__version__}")
-    _add_own(command, parser)
-    _add_shared(command, parser.add_argument)
+    # What is added to the parser itself sets up coloured help, which is an eighth of a short run.
+    _add_positional(command, parser.add_argument_group("arguments").add_argument)
+    options = parser.add_argument_group("options")
+    options.add_argument("-h", "--help", action="help", help="show this help and exit")
+    options.add_argument("--version", action="version", version=f"ctxtop {__version__}")
+    _add_own(command, options)
+    _add_shared(command, options.add_argument)
     return parser
+
+
+def _add_positional(command: str, add: Callable[..., object]) -> None:
+    if command == "search":
+        add("text", type=words, metavar="TEXT", help="case and line breaks are ignored")
+    if command in ("check", "diff"):
+        about = _SESSION.replace(" or its nearest parent", "", command == "check")
+        add("sessions", nargs="*", metavar="SESSION", help=about)
+    elif command not in ("demo", "sessions"):
+        add("session", nargs="?", metavar="SESSION", help=_SESSION)
 
 
 def _add_shared(command: str, add: Callable[..., object]) -> None:
@@ -106,16 +120,6 @@ def _add_shared(command: str, add: Callable[..., object]) -> None:
         add("--redact", action="store_true", help="leave out all log text and paths")
     if command != "demo":
         add("--agent", choices=AGENTS, help="look only for this agent's sessions")
-    if command in ("check", "diff"):
-        add(
-            "sessions",
-            type=unhidden,
-            nargs="*",
-            metavar="SESSION",
-            help=_SESSION.replace(" or its nearest parent", "", command == "check"),
-        )
-    elif command not in ("demo", "sessions"):
-        add("session", type=unhidden, nargs="?", metavar="SESSION", help=_SESSION)
     if command not in ("demo", "sessions"):
         add("--window", type=tokens, metavar="TOKENS", help="the context window, such as 200000 or 200k")
         add(
@@ -124,8 +128,8 @@ def _add_shared(command: str, add: Callable[..., object]) -> None:
         add("--assume-format", type=int, choices=range(5), metavar="N", help="read a dsh log as format N")
 
 
-def _add_own(command: str, parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+def _add_own(command: str, group: argparse._ArgumentGroup) -> None:
+    add = group.add_argument
     if command in ("search", "diff", "audit", "check", "sessions"):
         add("--json", action="store_true", help="as JSON")
     if command == "watch":
@@ -134,13 +138,11 @@ def _add_own(command: str, parser: argparse.ArgumentParser) -> None:
         add("--alert", type=alert, action="append", metavar="WHEN", help=_ALERT)
         add("--theme", choices=("dark", "light"), help="default: dark")
     elif command == "report":
-        form = parser.add_mutually_exclusive_group().add_argument
+        form = group.add_mutually_exclusive_group().add_argument
         form("--json", action="store_true", help="everything, as JSON")
         form("--csv", action="store_true", help="the attempts, for a spreadsheet")
         add("--cost", action="store_true", help="add list prices")
         add("--at", type=count, metavar="SEQ", help="the figures as they were after this event")
-    elif command == "search":
-        add("text", type=words, metavar="TEXT", help="case and line breaks are ignored")
     elif command == "diff":
         add("--from", dest="start", type=count, metavar="SEQ", help="the earlier moment")
         add("--to", dest="end", type=count, metavar="SEQ", help="the later moment (default: now)")

@@ -1,17 +1,17 @@
 """A made-up agent that logs as dsh does, with a provider that counts and caches as a real one would."""
 
 from collections.abc import Iterator
+from compression.zstd import CompressionParameter, compress
 from pathlib import Path
 from random import Random
 from typing import Any
 
 import orjson
-from zstandard import ZstdCompressor
 
 from meter_core import Meter, estimate_message
 
-Json = dict[str, Any]
-Pauses = Iterator[float]  # Seconds. The log is written out before each.
+type Json = dict[str, Any]
+type Pauses = Iterator[float]  # Seconds. The log is written out before each.
 
 WINDOW, MAX_TOKENS = 256_000, 16_384
 PRUNE_OVER, PRUNE_TO = 6_000, 1_200
@@ -50,7 +50,7 @@ class Agent:
 
     def pause(self, seconds: float) -> Pauses:
         with self._path.open("ab") as file:
-            file.write(ZstdCompressor(write_checksum=True).compress(b"".join(self._unwritten)))
+            file.write(compress(b"".join(self._unwritten), options={CompressionParameter.checksum_flag: 1}))
         self._unwritten.clear()
         yield seconds
 

@@ -7,7 +7,7 @@ from typing import Any
 from .agent import Agent, Pauses
 
 HISTORY_SECONDS = 90
-Call = tuple[str, dict[str, Any], int]  # The tool, its arguments, and the tokens of its result.
+type Call = tuple[str, dict[str, Any], int]  # The tool, its arguments, and the tokens of its result.
 
 
 def _read(path: str, tokens: int) -> Call:

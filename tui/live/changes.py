@@ -70,7 +70,7 @@ def changes(path: Callable[[], Path], stop: Event) -> Iterator[None]:
                         raise KeyboardInterrupt
                     missed = missed if events == "timeout" else events == "stop"
                     silences = silences + 1 if events == "timeout" else 0
-        except (OSError, RuntimeError, UnicodeError):
+        except OSError, RuntimeError, UnicodeError:
             # The folder is gone, or the system has no watches left.
             for _ in range(POLLS):
                 yield
@@ -83,5 +83,5 @@ def _folder(path: Path) -> tuple[Path, int | None]:
     try:
         folder = path.resolve().parent
         return folder, folder.stat().st_ctime_ns
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         return path.parent, None

@@ -52,7 +52,7 @@ class Listed(Struct, frozen=True):
         logged = self.figures.activity.since if self.figures and self.grew else None
         return max(self.listing.modified, logged or 0)
 
-    def relisted(self, listing: Listing) -> "Listed":
+    def relisted(self, listing: Listing) -> Listed:
         if listing == self.listing:
             return self
         return replace(self, listing=listing, grew=self.grew or listing.size != self.listing.size)

@@ -4,10 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from threading import Event, Thread
 from time import process_time, thread_time
-from typing import Generic, TypeVar
 
-T = TypeVar("T")
-S = TypeVar("S")
 STOP_SECONDS = 2  # A read from a dead mount never returns, and must not hold up the screen.
 BREATH_SECONDS = 0.08  # A write that wakes a slow thread is being painted, and that comes first.
 WAIT_SECONDS, MOST_WAITS = 0.004, 8
@@ -18,7 +15,7 @@ class _Stopped(Exception):
     pass
 
 
-class Watcher(ABC, Generic[T]):
+class Watcher[T](ABC):
     """Only its latest value matters, so a busy screen skips values instead of queueing them."""
 
     def __init__(self, first: T, notify: Callable[[], object]) -> None:
@@ -44,14 +41,14 @@ class Watcher(ABC, Generic[T]):
         if self._thread is not None:
             self._thread.join(STOP_SECONDS)
 
-    def steps(self, work: Iterable[S]) -> Iterator[S]:
+    def steps[S](self, work: Iterable[S]) -> Iterator[S]:
         """Long work goes through here, so that `stop` can break it off."""
         for step in work:
             if self._stop.is_set():
                 raise _Stopped
             yield step
 
-    def gently(self, work: Iterable[S]) -> Iterator[S]:
+    def gently[S](self, work: Iterable[S]) -> Iterator[S]:
         """For work that can wait. Keys and writes go slowly beside a busy thread, so it gives way to them."""
         others = _used_by_others()
         for step in self.steps(work):

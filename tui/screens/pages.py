@@ -22,7 +22,7 @@ from .pager import MATCH, Pager
 
 LONGEST_TEXT = 400_000
 SUMMARY_LINES, SUMMARY_WIDTH = 5, 160
-Loaded = tuple[Page, str | None, int]  # With the text to copy, and the row to look for a match from.
+type Loaded = tuple[Page, str | None, int]  # With the text to copy, and the row to look for a match from.
 
 
 def open_page(app: App[None], scene: Scene, wanted: str, item: object) -> None:

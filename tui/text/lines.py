@@ -7,8 +7,8 @@ from rich.cells import cell_len, set_cell_size
 
 from .safe import clean, inert
 
-Piece = tuple[str, str]
-Line = list[Piece]
+type Piece = tuple[str, str]
+type Line = list[Piece]
 WIDER_THAN_ANY_SCREEN = 4096
 DOT: Piece = (" · ", "faint")
 

@@ -1,20 +1,18 @@
 """Tables that take as many of their columns as the width allows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Generic, TypeVar
 
 from msgspec import Struct
 
 from .formats import UNKNOWN
 from .lines import Line, Piece, fit
 
-T = TypeVar("T")
-Cell = str | Piece | Line
+type Cell = str | Piece | Line
 ROOMY = 96
 EXTRA = 6  # The first rank of the columns that only wide screens get.
 
 
-class Column(Struct, Generic[T], frozen=True):
+class Column[T](Struct, frozen=True):
     title: str
     width: int  # The least, for the column that stretches.
     cell: Callable[[T], Cell]
@@ -24,7 +22,7 @@ class Column(Struct, Generic[T], frozen=True):
     wish: int = 0  # What a stretching column gets before any extra column is added.
 
 
-class Table(Struct, Generic[T], frozen=True):
+class Table[T](Struct, frozen=True):
     columns: Sequence[Column[T]]
     items: Sequence[T]
     empty: str = ""
@@ -40,11 +38,11 @@ class Table(Struct, Generic[T], frozen=True):
     def headed(self) -> bool:
         return any(column.title for column in self.columns)
 
-    def grid(self, width: int) -> "Grid[T]":
+    def grid(self, width: int) -> Grid[T]:
         return Grid(self, width)
 
 
-class Grid(Generic[T]):
+class Grid[T]:
     """A table laid out at one width."""
 
     def __init__(self, table: Table[T], width: int) -> None:
@@ -96,5 +94,5 @@ def known(text: str) -> Cell:
     return (text, "faint") if text == UNKNOWN else text
 
 
-def one_column(cell: Callable[[T], Line]) -> list[Column[T]]:
+def one_column[T](cell: Callable[[T], Line]) -> list[Column[T]]:
     return [Column("", 1, cell, right=False, stretch=True)]

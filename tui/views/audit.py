@@ -34,7 +34,7 @@ _GROUPS = {
     "injected": "added",
     "other": "not logged",
 }
-Entry = Row | Spent
+type Entry = Row | Spent
 
 
 def worded(finding: Finding, style: str = "") -> Line:

@@ -17,7 +17,7 @@ from ..text.table import Cell, Column, Table
 from .rows import label
 from .scene import Scene
 
-Order = Literal["size", "age", "name"]
+type Order = Literal["size", "age", "name"]
 ORDERS: dict[Order, str] = {"size": "largest first", "age": "longest carried first", "name": "by name"}
 _KEYS: dict[Order, Callable[[Part], int | str]] = {
     "age": lambda part: part.place.seq,
@@ -59,7 +59,7 @@ class More(Struct, frozen=True):
     heading: Heading
 
 
-Entry = Heading | Part | More
+type Entry = Heading | Part | More
 PREVIEWED = 0.05  # The share of the window from which a group shows its first items.
 
 

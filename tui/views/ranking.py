@@ -29,7 +29,7 @@ ORDERS = (
     Order("by time", "time", lambda attempt: attempt.duration_ms or 0),
     Order("by growth", "growth", lambda attempt: attempt.growth or 0),
 )
-Ranked = list[tuple[float, int]]
+type Ranked = list[tuple[float, int]]
 
 
 class Picked(Sequence[Attempt]):

@@ -12,7 +12,7 @@ from ..sections import add_sections
 from .attachments import likely_text, sections_of
 from .records import Record
 
-Content = str | list[dict[str, Any]]
+type Content = str | list[dict[str, Any]]
 _CLIENT_TAG = re.compile(r"\s*<((?:local-)?command|system-reminder|task-notification|bash|ide)[-_\w]*>")
 _COMMAND = re.compile(r"<command-(name|args)>([^<]{0,200})")
 _SUMMARY = re.compile(r"<summary>([^<]{1,200})")

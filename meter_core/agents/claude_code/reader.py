@@ -31,7 +31,7 @@ from .records import BARE, RECORD, Compaction, Message, Params, Record, ToolResu
 from .requests import Requests, Sent
 from .responses import advice_in, cache_life, client_total, failure_in, inline_child, settled_by
 
-Events = list[ev.Event]
+type Events = list[ev.Event]
 _TURN_ENDS = {"end_turn": "completed", "stop_sequence": "completed", "refusal": "blocked"}
 _TIMED = {"user", "assistant", "attachment", "system", "api-request"}
 
@@ -314,7 +314,7 @@ class ClaudeCodeReader(Reader):
         self._after_boundary = True
         return [*events, ev.Cleared(trigger, self._chain.compact(about))]
 
-    _HANDLERS: ClassVar[dict[str, Callable[["ClaudeCodeReader", Record], Events]]] = {
+    _HANDLERS: ClassVar[dict[str, Callable[[ClaudeCodeReader, Record], Events]]] = {
         "user": _user,
         "assistant": _assistant,
         "attachment": _attachment,

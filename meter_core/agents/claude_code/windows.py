@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ...model.events import Limit, LimitsSet
 
-Version = tuple[int, ...]
+type Version = tuple[int, ...]
 NARROW, WIDE = 200_000, 1_000_000
 RESERVE = 33_000  # The client compacts this far below its auto-compact window.
 LOGS_REQUESTS: Version = (2, 1, 358)

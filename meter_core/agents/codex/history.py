@@ -40,12 +40,12 @@ def with_history(own: list[Source], threads: Threads) -> Layout:
     return Layout(tuple(segments), missing=missing)
 
 
-def head_of(source: Source) -> "SessionMeta | None":
+def head_of(source: Source) -> SessionMeta | None:
     from .records import META
 
     try:
         return decode(next(Tail(source).head()), META)
-    except (LogError, ValueError, StopIteration):
+    except LogError, ValueError, StopIteration:
         return None
 
 
@@ -67,7 +67,7 @@ def _lineage(sources: list[Source], threads: Threads) -> Iterator[list[Source]]:
         sources = [one for one in parent if (head := head_of(one)) and (head.payload.timestamp or "") <= born]
 
 
-def _locate(base: "HistoryBase", segments: list[Segment]) -> tuple[int, int] | None:
+def _locate(base: HistoryBase, segments: list[Segment]) -> tuple[int, int] | None:
     """The segment that a base points into, and how many of its records it takes."""
     if not any(_is_named(one.source, base.thread_id) for one in segments):
         return None
@@ -91,7 +91,7 @@ def _is_named(source: Source, id: str) -> bool:
     return id in Path(source.path).name or bool((head := head_of(source)) and head.payload.id == id)
 
 
-def _reaches(source: Source, count: int, base: "HistoryBase") -> bool:
+def _reaches(source: Source, count: int, base: HistoryBase) -> bool:
     """An early copy of the file does not. Its size mostly spares counting its records."""
     if base.end_byte_offset and status(source).st_size >= base.end_byte_offset:
         return True

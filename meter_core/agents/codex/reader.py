@@ -29,7 +29,7 @@ from .models import counted_reasoning, divides_prompts, drops_reasoning, limits_
 from .replay import TURN_STARTS, is_own
 from .responses import Responses
 
-Events = list[ev.Event]
+type Events = list[ev.Event]
 _TURN_ENDS = ("task_complete", "turn_complete")
 _READ_EVENTS = (*TURN_STARTS, *_TURN_ENDS, "turn_aborted", "token_count", "thread_rolled_back")
 _REVIEWING = {
@@ -248,7 +248,7 @@ class CodexReader(Reader):
             ev.Message(parts.node()),
         ]
 
-    _HANDLERS: ClassVar[dict[type, Callable[["CodexReader", Any], Events]]] = {
+    _HANDLERS: ClassVar[dict[type, Callable[[CodexReader, Any], Events]]] = {
         r.MetaPayload: _session_meta,
         r.ContextPayload: _turn_context,
         r.Item: _item,

@@ -13,7 +13,7 @@ from ..caching import WRITTEN_CACHE_MS
 from ..numbering import Numbering
 from . import records as r
 
-Events = list[ev.Event]
+type Events = list[ev.Event]
 
 
 class Response(Struct):

@@ -28,7 +28,7 @@ class Rollout(Struct, frozen=True, order=True, gc=False):
     path: str
 
 
-Threads = dict[str, list[Rollout]]  # Each thread's files, in order.
+type Threads = dict[str, list[Rollout]]  # Each thread's files, in order.
 OPENING_BYTES = 2048
 _known: dict[Path, tuple[Survey, Threads]] = {}
 _openings: dict[str, bytes] = {}

@@ -14,7 +14,7 @@ from ..calls import Calls
 from ..sections import Section, add_sections, memory_file, skills_in
 from . import records
 
-Block = dict[str, Any]
+type Block = dict[str, Any]
 _NO_ORIGIN = records.Origin()
 _MEMORY = re.compile(r"^(?:Additional i|Updated i|I)nstructions from: (.{1,500})$", re.M)
 _SUMMARIES = ("compact-checkpoint", "compact")

@@ -30,7 +30,7 @@ from .restart import Restarts
 from .seed import Seed
 from .stream import ChunkLog, assemble, members, outcome
 
-Events = Sequence[ev.Event]
+type Events = Sequence[ev.Event]
 _OTHER = msgspec.json.Decoder(r.Other)
 _ANYTHING = msgspec.json.Decoder(dict[str, Raw])
 _TYPE_NAMES = frozenset(r.TYPES.values())
@@ -272,7 +272,7 @@ class DshReader(Reader):
             return (ev.Titled(event.data.label),)
         return (ev.Titled(event.data.title),) if event.data.title and not self._labelled else ()
 
-    _HANDLERS: ClassVar[dict[type, Callable[["DshReader", Any], Events]]] = {
+    _HANDLERS: ClassVar[dict[type, Callable[[DshReader, Any], Events]]] = {
         r.TurnStart: lambda self, event: (ev.TurnStarted(event.data.turn),),
         r.TurnEnd: lambda self, event: (
             ev.TurnEnded(event.data.reason.kind if event.data.reason else "ended"),

@@ -8,7 +8,7 @@ from msgspec import Meta, Raw, Struct
 from ...model import usage as model
 from ..reader import Count, Delay, Size, Time
 
-Seq = Annotated[int, Meta(ge=0, le=2**53)]
+type Seq = Annotated[int, Meta(ge=0, le=2**53)]
 _NO_MEMBERS = Raw(b"[]")
 
 

@@ -2,7 +2,7 @@
 
 from math import ceil, floor, sqrt
 
-Size = tuple[int, int]
+type Size = tuple[int, int]
 
 PATCH = 14
 CELL = 3 * PATCH

@@ -69,7 +69,7 @@ class OpenCodeHome(Home):
     def named(self, path: str) -> Source | None:
         """`DATABASE:ID`; or a database alone, for its newest session that is no subagent."""
         found = _PATH.fullmatch(path)
-        if found is None or not os.path.isfile(database := found[1] or found[3]):  # noqa: PTH113 (never raises)
+        if found is None or not Path(database := found[1] or found[3]).is_file():
             return None
         if id := found[2] or found[4]:
             return Source(database, id)
@@ -90,5 +90,5 @@ class OpenCodeHome(Home):
 
 def _databases(root: Path) -> list[str]:
     if chosen := os.environ.get(DATABASE_VARIABLE, "").strip():
-        return [str(root / chosen)] if os.path.exists(root / chosen) else []  # noqa: PTH110 (never raises)
+        return [str(root / chosen)] if (root / chosen).exists() else []
     return sorted(entry.path for entry in entries(root) if _DATABASE.fullmatch(entry.name))

@@ -22,7 +22,7 @@ from .contents import CLEARED, OpenCodeCalls, add_content, add_memory, add_summa
 from .unlisted import Unlisted
 from .windows import limits_of
 
-Events = list[ev.Event]
+type Events = list[ev.Event]
 
 
 class OpenCodeReader(Reader):
@@ -178,7 +178,7 @@ class OpenCodeReader(Reader):
         events = self._unlisted.beyond(record)
         return [*self._fork.at(self._born), *events] if events else []
 
-    _HANDLERS: ClassVar[dict[type, Callable[["OpenCodeReader", Any], Events]]] = {
+    _HANDLERS: ClassVar[dict[type, Callable[[OpenCodeReader, Any], Events]]] = {
         r.Opening: _opening,
         r.Switched: _route,
         r.Input: _input,

@@ -154,7 +154,7 @@ class Compacting(Timed):
     trigger: Trigger
 
 
-Content = Input | Call | Response | Result
+type Content = Input | Call | Response | Result
 
 
 class Compacted(Timed):
@@ -173,7 +173,7 @@ class Reverted(Timed):
     message: str
 
 
-Record = (
+type Record = (
     Opening
     | Request
     | Retry

@@ -1,7 +1,6 @@
 """The database's sessions. One that was upgraded is in the tables of both versions, and the old is stale."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from msgspec import Struct
 
@@ -11,7 +10,6 @@ from ...sources import database
 from ...sources.database import Connection
 from ..home import Listing
 
-T = TypeVar("T")
 _SESSIONS = {2: "session_v2", 1: "session"}
 # All that may be read. The same file holds accounts and credentials.
 _TABLES = frozenset(
@@ -68,7 +66,7 @@ class Database:
         return found[0]
 
 
-def read(path: str, work: Callable[[Database], T]) -> T:
+def read[T](path: str, work: Callable[[Database], T]) -> T:
     def checked(connection: Connection) -> T:
         db = Database(connection)
         if db.tables and db.tables.isdisjoint(_SESSIONS.values()):  # With none at all, it is only just made.

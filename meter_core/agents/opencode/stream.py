@@ -11,7 +11,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
 from sys import maxsize
-from typing import TypeVar
 
 from msgspec.json import encode
 
@@ -26,10 +25,9 @@ from .sessions import Database, SessionRow
 from .settled import Settled
 from .tables import Key, Tables
 
-T = TypeVar("T")
 PAUSE_SECONDS = 0.2
 NO_ROW = 0
-Item = Batch | Problem
+type Item = Batch | Problem
 
 
 class Stream(Records):
@@ -60,7 +58,7 @@ class Stream(Records):
     def at_rest(self) -> bool:
         return self._between_pages
 
-    def before(self, batch: Batch) -> "Stream | None":
+    def before(self, batch: Batch) -> Stream | None:
         return self if self._between_pages else None
 
     def resume(self) -> bool:
@@ -124,7 +122,7 @@ class Stream(Records):
         if self._damaged:  # It has been mended.
             raise RewrittenError
 
-    def _asked(self, question: Callable[[Tables], T]) -> T:
+    def _asked[T](self, question: Callable[[Tables], T]) -> T:
         return sessions.read(self.source.path, lambda db: question(tables_of(db, db.session(self._id))))
 
     def _begin(self) -> Iterator[Item]:

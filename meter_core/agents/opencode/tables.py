@@ -11,7 +11,7 @@ from ...model.usage import Outcome
 from . import records as r
 from .sessions import Database
 
-Key = tuple[Any, str]  # Orders a session's messages.
+type Key = tuple[Any, str]  # Orders a session's messages.
 START: Key = (-(2**63), "")
 
 

@@ -95,7 +95,7 @@ class _Kind(Struct):
 
 _MESSAGE, _PART, _KIND = Decoder(Message), Decoder(_Part), Decoder(_Kind)
 _READ = ("text", "reasoning", "file", "tool", "step-start", "step-finish", "compaction")
-Records = list[r.Record]
+type Records = list[r.Record]
 
 
 class Version1(Tables):

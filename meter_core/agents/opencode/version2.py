@@ -112,7 +112,7 @@ class _Instructions(Struct):
 _MESSAGE, _BLOCK = msgspec.json.Decoder(_Message), msgspec.json.Decoder(_Block)
 _INSTRUCTIONS = msgspec.json.Decoder(list[_Instructions])
 _READ = ("user", "synthetic", "system", "skill", "shell", "assistant", "compaction", "idle", "model-switched")
-Records = list[r.Record]
+type Records = list[r.Record]
 
 
 class Version2(Tables):

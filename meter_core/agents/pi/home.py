@@ -61,7 +61,7 @@ def _chosen_folder(root: Path) -> str | None:
     if not chosen:
         try:
             chosen = loose((root / "settings.json").read_text("utf-8-sig")).get("sessionDir")
-        except (OSError, UnicodeError):
+        except OSError, UnicodeError:
             return None
     usable = isinstance(chosen, str) and chosen and "\0" not in chosen
     return os.path.expanduser(str(chosen)) if usable else None  # noqa: PTH111 (Path's can raise)

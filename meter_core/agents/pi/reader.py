@@ -32,7 +32,7 @@ from .responses import OVERFLOW, settled_by, spent_by_tool, was_too_long
 from .tree import Tree
 from .windows import default_mark, limits_of
 
-Events = list[ev.Event]
+type Events = list[ev.Event]
 _PURPOSES = {"cache_warm": "cache warming"}
 
 
@@ -203,7 +203,7 @@ class PiReader(Reader):
         self._titled |= bool(title)
         return [ev.Titled(title)] if title else []
 
-    _HANDLERS: ClassVar[dict[str, Callable[["PiReader", Record, Parts], Events]]] = {
+    _HANDLERS: ClassVar[dict[str, Callable[[PiReader, Record, Parts], Events]]] = {
         "message": _message,
         "custom_message": _message,
         "context_edit": _edit,

@@ -47,7 +47,7 @@ class Block(Struct):
     data: str | None = None  # Of an image.
 
 
-Content = str | list[Block]
+type Content = str | list[Block]
 
 
 class Message(Struct, rename="camel"):

@@ -3,12 +3,11 @@
 import os
 import re
 import shutil
+from compression.zstd import decompress
 from functools import partial
 from itertools import product
 from pathlib import Path
 from random import Random
-
-from zstandard import ZstdDecompressor
 
 from meter_core.agents.claude_code.home import project_folder as claude_folder
 from meter_core.agents.dsh.home import project_folder as dsh_folder
@@ -166,7 +165,7 @@ def many_sessions(agent, count, home):
 def field_home(agent, copies, home):
     """The real sessions, each copy with ids of its own."""
     for copy, (number, source) in product(range(copies), enumerate(sorted((FIELD / agent).iterdir()))):
-        data = ZstdDecompressor().stream_reader(source.read_bytes(), read_across_frames=True).read()
+        data = decompress(source.read_bytes())
         data = _ID.sub(rb"\g<1>%02x" % copy, data)
         id = codex.uuid7(START + 100 * copy + number)
         name = (

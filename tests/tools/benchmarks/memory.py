@@ -4,9 +4,8 @@ import os
 import subprocess
 import sys
 import tempfile
+from compression.zstd import ZstdFile
 from pathlib import Path
-
-from zstandard import ZstdCompressor
 
 from tests.support.dsh import DshLog, text, usage
 from tests.support.log import frame
@@ -73,10 +72,10 @@ def large():
     ):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "log"
-            with path.open("wb") as file, ZstdCompressor(1).stream_writer(file) if packed else file as sink:
-                file.write(head * (chunks is _bomb))
+            path.write_bytes(head * (chunks is _bomb))
+            with ZstdFile(path, "a", level=1) if packed else path.open("ab") as file:
                 for chunk in chunks():
-                    sink.write(chunk)
+                    file.write(chunk)
             yield label, *_measured("report", "--json", path)
 
 

@@ -113,7 +113,7 @@ def restructure(data, random):
         record = json.loads(lines[at])
         places = list(_places(record))
         others = [holder[key] for holder, key in _places(json.loads(random.choice(lines)))]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return data
     if places:
         holder, key = random.choice(places)

@@ -16,7 +16,7 @@ from functools import lru_cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 TOKEN = re.compile(r" ?[A-Za-z]{1,7}| ?\d{1,3}|[!-/:-@\[-`{-~]{1,3}|\s+|.", re.S)
 IMAGE_TOKENS = 640
 

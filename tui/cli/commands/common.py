@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol, TypeVar, cast
+from typing import Protocol, cast
 
 from meter_core import Index, LogError, OptionNames, Relatives, Session, Snapshot, Source
 from meter_core.catalogue.models import keep_tariffs_in
@@ -18,7 +18,6 @@ from ...text.safe import clean
 from .. import stdin
 from ..exit_codes import DAMAGED, FINE
 
-T = TypeVar("T")
 LARGE = 10_000  # Records.
 _last_read: list[Session] = []  # Freeing it would take longer than printing it does, so it stays to the end.
 
@@ -103,7 +102,7 @@ def locate(given: Namespace, name: str | None, parents: bool = True) -> Source:
 
 
 class Redact(Protocol):
-    def __call__(self, value: T) -> T: ...
+    def __call__[T](self, value: T) -> T: ...
 
 
 def redactor(given: Namespace) -> Redact:

@@ -3,6 +3,7 @@
 import os
 import sys
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -24,7 +25,7 @@ def run(given: Namespace) -> int:
     hook = loose(sys.stdin.buffer.read(_STDIN_BYTES)) if given.session == "-" and sys.stdin else {}
     if isinstance(transcript := hook.get("transcript_path"), str):
         source = Source(os.path.abspath(transcript))  # noqa: PTH100 (links stay as they are)
-        if not os.path.exists(source.path) or identify(source) is None:  # noqa: PTH110 (Path's can raise)
+        if not Path(source.path).exists() or identify(source) is None:
             print(f"{formats.UNKNOWN} no context yet")
             return FINE
     elif given.session == "-":

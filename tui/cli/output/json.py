@@ -15,7 +15,7 @@ from ...text.safe import inert_json
 from ..stdin import named
 
 SCHEMA = 1
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 
 def encoded(document: object, indent: bool = False) -> bytes:
