@@ -143,6 +143,7 @@ class RowsBuilder[T]:
     def pop(self) -> None:
         if not self._tail:
             self._chunks, self._tail = self._chunks[:-1], list(self._chunks[-1].rows)
+            self._packed = min(self._packed, len(self._chunks))
         self._tail.pop()
         self._view = None
         self.count -= 1

@@ -165,6 +165,24 @@ def test_a_session_that_the_user_picked_is_never_left(home, picked):
     drive(app_for(first.write(path), first.time, cwd=home), script)
 
 
+@pytest.mark.parametrize("key", ["question_mark", "s"])
+def test_a_session_is_not_left_from_under_a_page_or_the_list(home, key):
+    (first, path), (second, second_path) = in_folder(home, "a"), in_folder(home, "b")
+    first.end_turn()
+
+    async def script(pilot):
+        main = pilot.app.main
+        await pressing(key)(pilot)
+        second.write(second_path)
+        await until(pilot, lambda: main.selection.at_work or main.watched.source.path != str(path))
+        await pilot.pause(0.1)
+        assert main.watched.source.path == str(path)
+        await pilot.press("escape")
+        await shows(pilot, "title of b ·")
+
+    drive(app_for(first.write(path), first.time, cwd=home), script)
+
+
 def threads():
     return sorted(one.name for one in threading.enumerate() if one.name.endswith("Watcher"))
 
@@ -286,8 +304,7 @@ def test_once_a_change_has_come_with_no_event_the_file_is_looked_at_after_every_
 
     monkeypatch.setattr(changes, "RustNotify", _silent_mount)
     monkeypatch.setattr(changes, "TIMER_MS", 60_000)
-    monkeypatch.setattr(changes, "sleep", nap)
-    for _ in islice(changes.changes(lambda: path, threading.Event()), 4):
+    for _ in islice(changes.changes(lambda: path, threading.Event(), nap), 4):
         naps.append(0)
     assert naps == [changes.NAPS_TO_A_LOOK + 1, 2, 2, 0]
 

@@ -32,3 +32,22 @@ assert all(type(one) is type(sys) for one in (inspect, textwrap, typing_extensio
 import_libraries()
 assert sys.modules["inspect"] is inspect and sys.modules["typing_extensions"] is typing_extensions
 """)
+
+
+def test_textual_still_gets_what_is_put_off():
+    after_start_up("""
+from tui.cli.start_up import import_textual
+import_textual()
+assert not {'textual.command', 'textual.validation', 'rich.table', '_colorize', 'ssl'} & set(sys.modules)
+import textual.app, traceback
+assert traceback.format_exception(KeyError("a"))[-1] == "KeyError: 'a'\\n"
+assert type(textual.app.SimpleProvider(None, [])).__module__ == "textual.command"
+""")
+
+
+def test_help_is_not_set_up_unless_it_is_asked_for():
+    after_start_up("""
+from tui.cli.parser import COMMANDS, parse
+assert [parse([name, *["text"] * (name == "search")])[0] for name in COMMANDS] == list(COMMANDS)
+assert "_colorize" not in sys.modules
+""")

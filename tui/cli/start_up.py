@@ -42,11 +42,12 @@ def import_textual() -> None:
     palette = "CommandListItem CommandPalette DiscoveryHit Hit Hits Provider SimpleProvider"
     put_off = {
         "textual.command": palette.split(),  # It is turned off, and would bring in a dozen widgets.
+        "textual.validation": ["ValidationResult", "Validator"],
         "rich.table": ["Table"],
         "difflib": ["get_close_matches"],
-        "mimetypes": [],
+        **dict.fromkeys(("mimetypes", "_colorize"), ()),
     }
-    _import(("textual.app",), put_off, optional="ssl")
+    _import(("textual.app", "textual.widgets._input"), put_off, optional="ssl")
 
 
 def _import(libraries: Iterable[str], put_off: Mapping[str, Iterable[str]], optional: str) -> None:

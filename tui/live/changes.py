@@ -7,6 +7,7 @@ Windows drive. So the file's size and time are also looked at as the watcher wak
 import os
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from threading import Event
 from time import sleep
@@ -29,7 +30,7 @@ class _Until:
     So the sleeping is done here, before every other one, and a write waits for one nap and not for two.
     """
 
-    def __init__(self, path: Path, stop: Event, nap: float, naps_to_a_look: int) -> None:
+    def __init__(self, path: Path, stop: Event, nap: Callable[[], None], naps_to_a_look: int) -> None:
         self._path = str(path)
         self._stop = stop
         self._nap = nap
@@ -41,7 +42,7 @@ class _Until:
         self._glances += 1
         if self._glances % 2 == 0:
             return False
-        sleep(self._nap)
+        self._nap()
         is_due = self._glances // 2 % self._naps_to_a_look == 0
         return self._stop.is_set() or (is_due and self._stamp() != self._before)
 
@@ -53,7 +54,7 @@ class _Until:
         return found.st_size, found.st_mtime_ns
 
 
-def changes(path: Callable[[], Path], stop: Event) -> Iterator[None]:
+def changes(path: Callable[[], Path], stop: Event, nap: Callable[[float], None] = sleep) -> Iterator[None]:
     """Watches the folder, since a watch on the file would die when that is renamed over."""
     missed = False  # A look has found a change, and no event has come since.
     while not stop.is_set():
@@ -61,9 +62,9 @@ def changes(path: Callable[[], Path], stop: Event) -> Iterator[None]:
         try:
             with RustNotify([str(armed[0])], False, False, 0, False, False) as watcher:
                 while not stop.is_set() and _folder(path()) == armed:
-                    nap = BUSY_NAP if silences < QUIET_AFTER else QUIET_NAP
+                    one_nap = partial(nap, BUSY_NAP if silences < QUIET_AFTER else QUIET_NAP)
                     # Before the caller reads, so that no write falls between.
-                    until = _Until(path(), stop, nap, 1 if missed else NAPS_TO_A_LOOK)
+                    until = _Until(path(), stop, one_nap, 1 if missed else NAPS_TO_A_LOOK)
                     yield
                     events = watcher.watch(1, 0, TIMER_MS, until)
                     if events == "signal":

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from time import monotonic
+from time import monotonic, sleep
 
 from msgspec import Struct
 
@@ -11,6 +11,7 @@ from meter_core import LogError, Session, Snapshot
 from .watcher import Watcher
 
 PROGRESS_SECONDS = 0.1
+HIDDEN_NAP = 0.1
 PACKED_MEANWHILE = 2 / 3  # The figures do not wait for the rest, whose memory is needed next anyway.
 
 
@@ -23,6 +24,7 @@ class Reading(Struct, frozen=True):
 class LogWatcher(Watcher[Reading]):
     def __init__(self, session: Session, notify: Callable[[], object]) -> None:
         super().__init__(Reading(), notify)
+        self.hidden = False  # Behind a page or the list, where no write need show at once.
         self._session = session
 
     def work(self) -> None:
@@ -32,8 +34,14 @@ class LogWatcher(Watcher[Reading]):
             self._look()
         from .changes import changes  # After the first figures, which need not wait for its import.
 
-        for _ in changes(lambda: Path(self._session.live_source.path), self._stop):
+        for _ in changes(lambda: Path(self._session.live_source.path), self._stop, self._nap):
             self._look()
+
+    def _nap(self, seconds: float) -> None:
+        if self.hidden:
+            self.rest(HIDDEN_NAP)
+        else:
+            sleep(seconds)
 
     def _look(self, last: bool = False) -> None:
         session, shown = self._session, self.latest

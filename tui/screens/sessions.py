@@ -67,7 +67,7 @@ class Sessions(Screen[Source | None]):
         self.draw()
 
     def draw(self) -> None:
-        if not self.is_current:
+        if not self.is_active:
             return
         view, width, wanted = self._view, self.app.size.width, self._filter.value
         self._drawn = monotonic()

@@ -129,7 +129,7 @@ class WatchScreen(Screen[None]):
         watched.pass_on()
         if self._alerter.wanted and not self._monitor and watched.source and (figures := watched.figures()):
             self._alerter.look(watched.source, figures)
-        if (self.is_current or watched.source is None) and self.selection.move_on():
+        if (self.is_active or watched.source is None) and self.selection.move_on():
             if watched.source is None and isinstance(self.app.screen, Sessions):
                 self.app.pop_screen()
             self._start_afresh()
@@ -140,7 +140,7 @@ class WatchScreen(Screen[None]):
     # Drawing
 
     def draw(self) -> None:
-        if not self.is_current:
+        if not self.is_active:
             return
         (width, height), tabs = self.app.size, self._tabs
         self.scene = scene = self.watched.scene(self.app.no_color, self._fixed)
@@ -159,7 +159,14 @@ class WatchScreen(Screen[None]):
         )
         self._draw_keys()
 
-    on_resize = on_screen_resume = on_descendant_focus = draw
+    on_resize = on_descendant_focus = draw
+
+    def on_screen_suspend(self) -> None:
+        self.watched.hide(True)
+
+    def on_screen_resume(self) -> None:
+        self.watched.hide(False)
+        self.draw()
 
     def _draw_keys(self) -> None:
         self._effects = effects(self.scene, self._tabs, self._view.item) if self.scene else {}

@@ -57,6 +57,11 @@ class Watched:
         for watcher in self._watchers:
             watcher.stop()
 
+    def hide(self, hidden: bool) -> None:
+        if self._log:
+            self._log.hidden = hidden
+            self._log.wake()
+
     @property
     def reading(self) -> Reading:
         return self._log.latest if self._log else Reading(progress=None)
