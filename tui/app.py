@@ -45,9 +45,9 @@ _SIGNS: list[Line] = [
 
 def _collect() -> None:
     """Painting makes cycles. Left on, the collector would run just as a key or a write is answered."""
-    new_objects, _, collections = gc.get_count()
+    new_objects, young_runs, middle_runs = gc.get_count()
     if new_objects > 2000:
-        gc.collect(1 if collections < 100 else 2)
+        gc.collect(2 if middle_runs > 200 else 1 if young_runs > 5 else 0)
 
 
 class Ctxtop(App[None]):
@@ -89,11 +89,14 @@ class Ctxtop(App[None]):
         return self.main
 
     def on_mount(self) -> None:
-        self.set_interval(5, _collect)
+        self.set_interval(60, _collect)  # A frozen screen may never be painted.
         self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))  # After ctrl+z.
         if os.name == "posix" and not self.is_headless:
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
+
+    def post_display_hook(self) -> None:
+        asyncio.get_running_loop().call_later(0.003, _collect)  # By then the frame has been written.
 
     def action_help(self) -> None:
         sections = [

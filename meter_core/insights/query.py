@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
-from os.path import commonprefix
+from itertools import accumulate, takewhile
+from operator import eq
 
 from msgspec import Struct
 
@@ -76,7 +76,8 @@ class Excerpt(Struct, frozen=True, gc=False):
     def likeness(self, other: Excerpt) -> int:
         """For how many characters on either side of the match the two agree."""
         mine, theirs = ((one._around[: one._at][::-1], one._around[one._at :]) for one in (self, other))
-        return sum(len(commonprefix(two)) for two in zip(mine, theirs, strict=True))  # noqa: RUF071 (no paths)
+        agreements = (map(eq, *two, strict=False) for two in zip(mine, theirs, strict=True))
+        return sum(sum(takewhile(bool, side)) for side in agreements)
 
     @property
     def _at(self) -> int:

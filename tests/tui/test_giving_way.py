@@ -9,7 +9,6 @@ import pytest
 from tests.support.app import app_for, drive, pressing, settled, shows, text_of, until
 from tests.support.dsh import usage
 from tests.support.sessions import steady
-from tui import app
 from tui.live import log as log_thread, watcher
 
 
@@ -30,17 +29,22 @@ def test_gentle_work_waits_while_other_threads_are_busy(monkeypatch, used, waits
     assert list(thread.gently(["step"])) == ["step"] and len(waited) == waits
 
 
-def test_cycles_are_freed_though_the_collector_is_off():
+def test_cycles_are_freed_after_a_paint_though_the_collector_is_off(tmp_path):
     class Cycle:
         def __init__(self):
             self.itself = self
 
+    async def script(pilot):
+        await settled(pilot)
+        cycles = [weakref.ref(Cycle()) for _ in range(5000)]
+        assert all(one() for one in cycles)
+        await pilot.press("2")
+        await until(pilot, lambda: not any(one() for one in cycles))
+
+    log = steady(3)
     gc.disable()
     try:
-        cycles = [weakref.ref(Cycle()) for _ in range(3000)]
-        assert all(one() for one in cycles)
-        app._collect()
-        assert not any(one() for one in cycles)
+        drive(app_for(log.write(tmp_path / "log"), log.time), script)
     finally:
         gc.enable()
 
