@@ -77,6 +77,8 @@ class Rows[T](Sequence[T]):
     def bisect(self, value: int, key: Callable[[T], int]) -> int:
         """The index of the first row whose key is not below the value. The keys must ascend."""
         at = self.chunk_with(value, key)
+        if at < len(self._chunks) and key(self._chunks[at][0]) >= value:
+            return at * CHUNK  # With no need to unpack it.
         run = self._chunks[at].rows if at < len(self._chunks) else self._tail
         return at * CHUNK + bisect_left(run, value, key=key)
 
@@ -180,8 +182,8 @@ class RowsBuilder[T]:
         return self._view
 
     def kept_at_hand(self, rows: Sequence[T]) -> Iterable[int]:
-        """Which rows of a chunk, besides its last, can be had without unpacking it."""
+        """Which rows of a chunk, besides its ends, can be had without unpacking it."""
         return ()
 
     def _sealed(self, rows: Sequence[T]) -> Chunk[T]:
-        return Chunk(tuple(rows), {at: rows[at] for at in (*self.kept_at_hand(rows), CHUNK - 1)})
+        return Chunk(tuple(rows), {at: rows[at] for at in (0, *self.kept_at_hand(rows), CHUNK - 1)})

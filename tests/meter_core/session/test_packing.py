@@ -27,7 +27,7 @@ LOGS = {
 def unpacked(monkeypatch):
     """Even the newest history is packed here, in tiny chunks. Gains each chunk that is unpacked."""
     chunks, unpack = [], pickling.unpacked
-    monkeypatch.setattr(rows, "CHUNK", 2)
+    monkeypatch.setattr(rows, "CHUNK", 3)
     monkeypatch.setattr(rows, "UNPACKED", 0)
     monkeypatch.setattr(pickling, "unpacked", lambda data: (chunks.append(data), unpack(data))[1])
     return chunks
@@ -87,11 +87,11 @@ def test_what_has_been_looked_at_is_not_unpacked_again(tmp_path, unpacked):
 
 def test_rows_that_take_the_place_of_packed_ones_are_packed_too(unpacked):
     builder = rows.RowsBuilder()
-    builder.extend(range(9))
+    builder.extend(range(10))
     builder.pack()
     for _ in range(7):
         builder.pop()
     builder.extend(range(20, 27))
     builder.pack()
     unpacked.clear()
-    assert list(builder.view().passing(2, 9)) == list(range(20, 27)) and len(unpacked) == 3
+    assert list(builder.view().passing(3, 10)) == list(range(20, 27)) and len(unpacked) == 2
