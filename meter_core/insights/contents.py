@@ -1,10 +1,10 @@
 """What is filling the window: its parts in groups, which add up to the gauge."""
 
 from bisect import bisect_left, insort
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
 from operator import attrgetter
-from typing import cast
 
 from ..fold.gauge import Gauge
 from ..fold.history import Attempt
@@ -12,7 +12,7 @@ from ..fold.nodes import Nodes
 from ..model.items import Part, PartKind
 from ..model.rows import Rows
 from ..tokens.estimate import apportion
-from .repeats import REPEATABLE, Repeats
+from .repeats import Repeats
 
 _NAMES: dict[PartKind, str] = {
     "system": "system prompt",
@@ -27,6 +27,7 @@ _NAMES: dict[PartKind, str] = {
     "summary": "summaries",
 }
 _INJECTED = {"memory": "memory files", "skill": "skills", "hook": "hooks", "file": "attached files"}
+_SUPERSEDED = "superseded system prompts"
 UNEXPLAINED = "counted, but not in the log"
 OVER_THE_COUNT = "the agent's meter, over the count"
 _sent_after = attrgetter("gauge.seq")
@@ -70,10 +71,10 @@ class Contents:
             self._rebuild(_squeezed(nodes.parts(), gauge) if squeezed else nodes.parts(), gauge)
         else:
             for part in self._as_shown(changes[0]):
-                parts = self._count(part, -1).parts
+                parts = self._count(group_name(part), [part], -1).parts
                 del parts[bisect_left(parts, largest_first(part), key=largest_first)]
             for part in self._as_shown(changes[1]):
-                insort(self._count(part, 1).parts, part, key=largest_first)
+                insort(self._count(group_name(part), [part], 1).parts, part, key=largest_first)
         self._nodes = None if squeezed else nodes
         self._others = [Group(unlogged_name(gauge), None, gauge.breakdown.unlogged_tokens or 0)]
         self.tokens = gauge.breakdown.total if self._fixed else gauge.tokens
@@ -101,22 +102,18 @@ class Contents:
         # Each tool's share of the list's estimate moves a little with the list.
         if self._fixed and gauge.header:
             parts = [*gauge.header.parts, *parts[len({part.digest for part in gauge.header.parts}) :]]
-        superseded = _superseded(parts, gauge)
+        superseded, named = _superseded(parts, gauge), defaultdict(list)
         for at, part in enumerate(parts):
-            self._count(part, 1, at in superseded).parts.append(part)
-        for group in self._groups.values():
-            group.parts.sort(key=largest_first)
+            named[_SUPERSEDED if at in superseded else group_name(part)].append(part)
+        for name, some in named.items():
+            self._count(name, some, 1).parts = sorted(some, key=largest_first)
 
-    def _count(self, part: Part, times: int, superseded: bool = False) -> Group:
-        name, kind = (
-            ("superseded system prompts", "injected") if superseded else (group_name(part), part.kind)
-        )
-        group = self._groups.get(name) or self._groups.setdefault(name, Group(name, cast(PartKind, kind)))
-        group.tokens += times * part.tokens
-        if part.basis == "estimated":
-            group.estimated += times * part.tokens
-        if part.kind in REPEATABLE:
-            (self._repeats.add if times > 0 else self._repeats.remove)(part)
+    def _count(self, name: str, parts: list[Part], times: int) -> Group:
+        kind = "injected" if name == _SUPERSEDED else parts[0].kind
+        group = self._groups.get(name) or self._groups.setdefault(name, Group(name, kind))
+        group.tokens += times * sum([part.tokens for part in parts])
+        group.estimated += times * sum([part.tokens for part in parts if part.basis == "estimated"])
+        (self._repeats.add if times > 0 else self._repeats.remove)(parts)
         return group
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from ..catalogue.models import Charge, list_price, list_rates
 from ..catalogue.tariff import Rates
 from ..fold.history import Attempt
-from ..model.rows import Chunk, Rows
+from ..model.rows import CHUNK, Chunk, Rows
 
 
 class Cost(Struct, frozen=True):
@@ -56,6 +56,9 @@ class Till:
     def runs(self, attempts: Rows[Attempt], span: range | None = None) -> Iterator[Cost]:
         """The same in short steps."""
         span = range(len(attempts)) if span is None else span
+        if len(span) < CHUNK:
+            yield cost_of(attempts[span.start : span.stop])
+            return
         start = 0
         for index, run in enumerate(attempts.chunks):
             first, last = max(0, span.start - start), min(run.length, span.stop - start)

@@ -1,6 +1,7 @@
 """Repeats: the same call with the same arguments, or the same text twice."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from ..model.items import Part
 
@@ -14,15 +15,15 @@ class Repeats:
         self._parts: dict[Key, dict[tuple[int, int], Part]] = defaultdict(dict)
         self._repeated: set[Key] = set()
 
-    def add(self, part: Part) -> None:
-        for key in _keys(part):
+    def add(self, parts: list[Part]) -> None:
+        for key, part in _keyed(parts):
             same = self._parts[key]
             same[part.place.seq, part.position] = part
             if len(same) > 1:
                 self._repeated.add(key)
 
-    def remove(self, part: Part) -> None:
-        for key in _keys(part):
+    def remove(self, parts: list[Part]) -> None:
+        for key, part in _keyed(parts):
             del self._parts[key][part.place.seq, part.position]
             if len(self._parts[key]) < 2:
                 self._repeated.discard(key)
@@ -42,10 +43,9 @@ def can_repeat(part: Part) -> bool:
     return part.kind in REPEATABLE and part.estimated_tokens - part.visual >= LEAST_TEXT
 
 
-def _keys(part: Part) -> list[Key]:
-    keys = []
-    if part.kind == "result" and part.origin and part.origin.call:
-        keys.append(("call", part.origin.call))
-    if can_repeat(part):
-        keys.append(("text", part.digest))
-    return keys
+def _keyed(parts: list[Part]) -> Iterator[tuple[Key, Part]]:
+    for part in parts:
+        if part.kind == "result" and part.origin and part.origin.call:
+            yield ("call", part.origin.call), part
+        if can_repeat(part):
+            yield ("text", part.digest), part

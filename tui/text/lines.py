@@ -3,6 +3,8 @@
 Two names are not looks: a `verbatim` piece is not masked, and a `middle` one gives way first, in its middle.
 """
 
+from functools import lru_cache
+
 from rich.cells import cell_len, set_cell_size
 
 from .safe import clean, inert
@@ -17,8 +19,14 @@ def safe(text: str, style: str) -> str:
     return inert(text) if "verbatim" in style else clean(text)
 
 
+@lru_cache(maxsize=2048)
+def _as_shown(text: str, style: str) -> tuple[str, int]:
+    """The safe text, and its cells."""
+    return (text := safe(text, style)), _cells(text)
+
+
 def width_of(line: Line) -> int:
-    return sum([_cells(safe(text[:WIDER_THAN_ANY_SCREEN], style)) for text, style in line])
+    return sum([_as_shown(text[:WIDER_THAN_ANY_SCREEN], style)[1] for text, style in line])
 
 
 def plain(line: Line) -> str:
@@ -38,8 +46,7 @@ def fit(line: Line, width: int, right: bool = False) -> Line:
             )
             if _cells(text) == left:
                 return [*fitted, (text, style)]
-        text = safe(text[: 4 * width + 8], style)
-        size = _cells(text)
+        text, size = _as_shown(text[: 4 * width + 8], style)
         if size > left or (size == left and size and any(rest for rest, _ in line[index + 1 :])):
             if left:
                 fitted.append((_cut(text, left - 1) + "…", style))

@@ -30,6 +30,7 @@ def key_line(screen: Screen[Any], width: int, now: Mapping[str, str] = MappingPr
     }
     order = [binding.action for binding in screen.BINDINGS if isinstance(binding, Binding)]
     line: Line = [(" ", "on_panel")]
+    used = 1
     for action in sorted(shown, key=lambda action: order.index(action) if action in order else -1):
         binding = shown[action]
         key = binding.key_display or _name(binding.key)
@@ -37,8 +38,8 @@ def key_line(screen: Screen[Any], width: int, now: Mapping[str, str] = MappingPr
             (key, "bold accent on_panel"),
             (f" {now.get(action, binding.description)}  ", "dim on_panel"),
         ]
-        if now.get(action) != "" and width_of(line + entry) - 2 <= width:
-            line += entry
+        if now.get(action) != "" and (wider := used + width_of(entry)) - 2 <= width:
+            line, used = line + entry, wider
     text, style = line.pop()
     line.append((text.rstrip(), style))
     return [*line, (" " * (width - width_of(line)), "on_panel")]
