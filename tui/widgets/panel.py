@@ -23,8 +23,7 @@ class Panel(Widget):
         old, self.lines = self.lines, lines
         changed = [y for y in range(max(len(old), len(lines))) if old[y : y + 1] != lines[y : y + 1]]
         if changed:
-            width = self.size.width
-            self.refresh(*[Region(0, y, width, 1) for y in changed])
+            self.refresh(Region(0, changed[0], self.size.width, changed[-1] + 1 - changed[0]))
 
     def show_all(self, lines: Sequence[Line]) -> None:
         """Takes the height that the lines need."""
