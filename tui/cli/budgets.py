@@ -63,7 +63,7 @@ def _name(attempt: Attempt) -> str:
     return f"attempt {formats.step(attempt)}"
 
 
-def _peaks(snapshot: Snapshot) -> Iterator[tuple[int, Gauge, str]]:
+def _peaks(snapshot: Snapshot) -> Iterator[tuple[int, Gauge, str, Attempt | None]]:
     """The window is fullest at a request or its reply, just before a compaction, or now."""
     attempts = snapshot.attempts
     before = {moment.attempt: moment.gauge for moment in reversed(snapshot.moments) if moment.trigger}
@@ -75,30 +75,24 @@ def _peaks(snapshot: Snapshot) -> Iterator[tuple[int, Gauge, str]]:
                 else 0
             )
             tokens = max(attempt.gauge.tokens, replied)
-            yield tokens, attempt.gauge, f"at {_name(attempt)}"
-            yield before.get(index + 1, 0), attempt.gauge, f"after {_name(attempt)}"
-    yield (
-        snapshot.gauge.tokens,
-        snapshot.gauge,
-        f"after {_name(attempts[-1])}" if attempts else "before any request",
-    )
+            yield tokens, attempt.gauge, "at", attempt
+            if index + 1 in before:
+                yield before[index + 1], attempt.gauge, "after", attempt
+    yield snapshot.gauge.tokens, snapshot.gauge, "after", attempts[-1] if attempts else None
 
 
 def _occupancy(snapshot: Snapshot, most: float) -> Verdict:
     peak, first, unknown, doubt = (0.0, ""), None, False, None
-    for tokens, gauge, where in _peaks(snapshot):
+    for tokens, gauge, side, attempt in _peaks(snapshot):
         limits = snapshot.limits(gauge, hindsight=True)
         if limits.window is None:
             unknown |= tokens > 0 or not snapshot.attempts
             continue
-        window = f"{limits.window:,}" + when(limits.window_assumed, ", assumed")
         if (share := 100 * tokens / limits.window) >= peak[0]:
-            peak = (
-                share,
-                f"{share:.1f}% ({tokens:,} of {window})",
-            )
+            window = f"{limits.window:,}" + when(limits.window_assumed, ", assumed")
+            peak = share, f"{share:.1f}% ({tokens:,} of {window})"
         if 100 * tokens > most * (limits.larger_window or limits.window):
-            first = first or where
+            first = first or (f"{side} {_name(attempt)}" if attempt else "before any request")
         elif share > most:
             doubt = f"{limits.window:,} or {limits.larger_window:,}"
     if first:

@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import Namespace
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol, cast
@@ -37,8 +38,11 @@ def options(given: Namespace) -> OptionNames:
     )
 
 
-def read(given: Namespace, source: Source) -> Snapshot:
-    return read_once(begin(given, source), save=False)
+def read(given: Namespace, source: Source, meanwhile: Callable[[], object] = object) -> Snapshot:
+    """After its first step, a large log is being read ahead by another process."""
+    next((session := begin(given, source)).read(last=True), None)
+    meanwhile()
+    return read_once(session, save=False)
 
 
 def begin(given: Namespace, source: Source) -> Session:

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from importlib import import_module
 
 from meter_core import Family, open_log
 
@@ -11,8 +12,11 @@ from .common import damage, locate, options, read, redactor
 
 def run(given: Namespace) -> int:
     source, redact = locate(given, given.session), redactor(given)
-    whole = given.at is None
-    logged = read(given, source) if whole else open_log(source, at=given.at, **options(given))
+    if given.at is None:
+        form = "csv" if given.csv else "json" if given.json else "text"
+        logged = read(given, source, meanwhile=lambda: import_module(f"..output.report_{form}", __package__))
+    else:
+        logged = open_log(source, at=given.at, **options(given))
     snapshot = redact(logged)
     if given.csv:
         from ..output.report_csv import write_csv
