@@ -28,7 +28,7 @@ class HomesWatcher(Watcher[Homes]):
     def __init__(self, setup: Setup, notify: Callable[[], object]) -> None:
         super().__init__(Homes(), notify)
         self.sessions = SessionList(setup.agent, setup.options, priced=True)
-        self.visible: Sequence[Source] = ()
+        self.visible: list[Source] = []
         self.everything = False
         self._setup = setup
 
@@ -45,8 +45,9 @@ class HomesWatcher(Watcher[Homes]):
             if changed:
                 members, active = sessions.members(self._setup.now()), sessions.active(self._setup.now())
                 self.publish(Homes(members, [one for source in active if (one := sessions.restat(source))]))
-            behind = changed and (first or self.everything or sessions.is_behind([*active, *self.visible]))
-            self.rest(0.01 if behind else TICK_SECONDS)
+            behind = changed and (self.everything or sessions.is_behind([*active, *self.visible]))
+            # The first list is waited on, so that the rows in sight are measured before the others.
+            self.rest(0.01 if behind and not first else TICK_SECONDS)
 
     def _measure(self, sources: Sequence[Source]) -> bool:
         return self._measure_some(

@@ -1,7 +1,9 @@
 """dsh keeps `sessions/<project>/<session id>/session.v<N>.jsonl.zstd`. The highest N is the live log."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from ...model.identity import Source
@@ -20,9 +22,18 @@ def project_folder(cwd: str) -> str:
 
 
 def live_log(folder: str | Path) -> str | None:
-    named = [(found, entry.path) for entry in entries(folder) if (found := _LOG_NAME.fullmatch(entry.name))]
+    try:
+        name = _newest(tuple(os.listdir(folder)))  # noqa: PTH208 (there are thousands)
+    except OSError:
+        return None
+    return name and f"{folder}{os.sep}{name}"
+
+
+@lru_cache(maxsize=64)  # Nearly all sessions' folders have the same names in them.
+def _newest(names: tuple[str, ...]) -> str | None:
+    logs = list(filter(None, map(_LOG_NAME.fullmatch, names)))
     # Beside a compressed log, a plain one of the same format is somebody's decompressed copy.
-    return max(named, key=lambda one: (int(one[0][1] or 0), bool(one[0][2])))[1] if named else None
+    return max(logs, key=lambda log: (int(log[1] or 0), bool(log[2])))[0] if logs else None
 
 
 class DshHome(Home):
