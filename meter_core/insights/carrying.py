@@ -23,7 +23,7 @@ from .cost import Cost, charge_of, rates_of
 from .repeats import can_repeat
 
 ROWS_TO_A_STEP, ITEMS_TO_A_STEP = 16, 64  # About a millisecond's work.
-_Stay = tuple[int, int, int, int]  # A slot's order, coming and seq, and the index of a part in it.
+type _Stay = tuple[int, int, int, int]  # A slot's order, coming and seq, and the index of a part in it.
 
 
 class Carry(Struct, gc=False):

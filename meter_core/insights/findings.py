@@ -18,7 +18,7 @@ from .sources import SourceKey, source_of
 from .uses import Uses
 
 type FindingKind = Literal["unused-tools", "repeat", "large", "cache", "compact-now"]
-_Suspect = tuple[FindingKind, str]
+type _Suspect = tuple[FindingKind, str]
 MOST, MOST_ALIKE = 5, 3
 LEAST_SHARE, LEAST_TOKENS = 0.02, 20_000  # A finding saves this much of the bill, and this many tokens.
 LONG = 10  # Requests. Before that, "never" and "long" mean little.

@@ -18,7 +18,7 @@ from .pipeline import Hooks, Pipeline
 from .tally import StopReading, Tally
 
 BYTES_LIKE_A_LINE = 8000  # So many take about as long to read as a record does to fold.
-type Offer = Callable[["Feeder"], None]
+type Offer = Callable[[Feeder], None]
 
 
 class _Input:
