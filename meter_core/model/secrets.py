@@ -34,8 +34,7 @@ _AFTER_A_PROGRAM = (
 _SUSPECT = re.compile(
     r"gh[pousr]_|github_pat_|glpat-|sk-|k_live_|k_test_|xox|hf_|npm_|pypi-|aiza|ya29|akia|asia|eyj|"
     r"(?:token|secret|pass|key|credential|pwd)[\w\\\"']{0,40} {0,40}[=:]|_key |_(?:auth)?token |"
-    r"bearer|authorization|://| -[up]| --user|-----begin |"
-    r"--[\w-]{0,48}(?:token|secret|pass|key|credential|pwd)"
+    r"bearer|authorization|://| -[up]|--"
 )
 _LONG_RUN = re.compile(r"[A-Za-z0-9+/]{32}")
 

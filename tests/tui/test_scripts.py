@@ -136,6 +136,7 @@ def test_a_trace_starts_over_only_if_what_it_printed_no_longer_holds(home):
         ("psql postgres://me:hunt", "psql postgres://me:•••"),
         ("mysql --password hunter2 shop", "mysql --password ••• shop"),
         ("-----BEGIN PRIVATE KEY-----MIIE", "-----BEGIN PRIVATE KEY-----•••"),
+        ("deploy --ſecret hunter2", "deploy --ſecret •••"),
         ("curl --user bob:hunter2 shop", "curl --user bob:••• shop"),
         ("deploy --Shop-Access-Key hunter2", "deploy --Shop-Access-Key •••"),
         ("deploy --db_pwd hunter2 --credentials hunter3", "deploy --db_pwd ••• --credentials •••"),
