@@ -4,6 +4,7 @@ import csv
 import sys
 from collections.abc import Callable
 from datetime import UTC
+from functools import lru_cache
 
 from meter_core import Attempt, Snapshot, price_of
 
@@ -40,14 +41,16 @@ _COLUMNS: dict[str, Callable[[Attempt], object]] = {
 
 def write_csv(snapshot: Snapshot, priced: bool) -> None:
     columns = _COLUMNS | ({"listPriceUsd": price_of} if priced else {})
-    cells = [list(map(read, snapshot.attempts)) for read in columns.values()]
-    texts = {value: _cell(value) for value in set().union(*cells) if isinstance(value, str)}
-    if not all(map(str.isascii, texts.values())):
+    rows = [
+        [_cell(value) if isinstance(value := read(attempt), str) else value for read in columns.values()]
+        for attempt in snapshot.attempts
+    ]
+    if not all(cell.isascii() for row in rows for cell in row if isinstance(cell, str)):
         sys.stdout.write("\ufeff")  # Without it, Excel does not read the file as UTF-8.
-    rows = [[texts[one] if isinstance(one, str) else one for one in row] for row in zip(*cells, strict=True)]
     csv.writer(sys.stdout, lineterminator="\n").writerows([list(columns), *rows])
 
 
+@lru_cache(maxsize=256)
 def _cell(value: str) -> str:
     # Where the list separator is a semicolon, one would start a new cell.
     text = clean(value).replace(";", ",")
